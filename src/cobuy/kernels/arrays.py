@@ -1,0 +1,56 @@
+"""The bundles of arrays that kernels share.
+
+Kernels call a product an *item*, and number items from the rarest to the commonest. The 64
+commonest are the *head*: a set holds them as the bits of one word. All others are the *tail*.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Word: TypeAlias = Any  # 64 bits, unsigned
+
+HEAD_ITEMS = 64
+SIEVE_WIDTH = 32
+
+
+class Sets(NamedTuple):
+    """Set i holds items[starts[i]:starts[i + 1]], in ascending order."""
+
+    starts: Array  # int64
+    items: Array  # uint32
+    sizes: Array  # int64: the number of items, or their total weight; unknown products count too
+    heads: Array  # uint64
+
+
+class Lists(NamedTuple):
+    """For each item, an entry for each set that holds it, from the smallest set to the largest.
+
+    The entry arrays end in SIEVE_WIDTH spare places, so that a whole block can always be read.
+    """
+
+    starts: Array  # int64
+    sets: Array  # uint32
+    sizes: Array  # float32
+    heads: Array  # uint64
+    rests: Array  # uint64: a hashed bitmap of the set's later tail items; empty if not kept
+
+
+class Members(NamedTuple):
+    """The customers of distinct set i are customers[starts[i]:starts[i + 1]], ascending."""
+
+    starts: Array  # int64
+    customers: Array  # uint32
+
+
+class Weights(NamedTuple):
+    items: Array  # int64
+    head_bytes: Array  # int64, 8 x 256: the weight of each value of each byte of a head
+
+
+class Index(NamedTuple):
+    sets: Sets
+    lists: Lists
+    members: Members
+    first_head: int

@@ -1,0 +1,148 @@
+"""The k customers of an index who are nearest to a probe."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Members, Sets, Weights, Word
+from cobuy.kernels.bits import lowest_bit, popcount
+from cobuy.kernels.indexing import bit
+from cobuy.kernels.jit import helper, kernel
+from cobuy.kernels.measures import SLACK, largest_partner, ratio, similarity
+from cobuy.kernels.shortlist import Shortlist, begin, offer, raise_cut, rank
+from cobuy.kernels.walking import (
+    Bound,
+    Tally,
+    count_entries,
+    counted,
+    head_weight,
+    item_weight,
+    open_tally,
+    settle,
+    sieve,
+)
+
+
+class Nearest(NamedTuple):
+    """Probe i's neighbours are at [starts[i]:starts[i + 1]], the nearest first."""
+
+    starts: Array  # int64
+    customers: Array  # uint32
+    similarity: Array  # float64
+    shared: Array  # int64: the number of products in common, or their weight
+
+
+@kernel
+def find_nearest(
+    index: Index,
+    set_of_customer: Array,
+    weights: Weights | None,
+    probes: Sets,
+    rows: Array,
+    selves: Array,
+    measure: int,
+    k: int,
+    tally: Tally,
+    best: Shortlist,
+    out: Nearest,
+) -> None:
+    """Find the neighbours of each probe of `rows`, leaving out its customer in `selves`.
+
+    The index lists every item of every set, and numbers sets by their first customer.
+    """
+    sets, lists = index.sets, index.lists
+    wanted = k + 1
+    used = 0
+    out.starts[0] = 0
+    for probe in range(len(rows)):
+        row = rows[probe]
+        items = probes.items[probes.starts[row] : probes.starts[row + 1]]
+        n, head = probes.sizes[row], probes.heads[row]
+        tail_length = len(items) - popcount(head)
+        floor = open_tally(tally, n)
+        begin(best, wanted)
+
+        # Sets that share several tail items tend to be the nearest, and set a high level early.
+        repeats = 0
+        for at in range(tail_length):
+            start, stop = lists.starts[items[at]], lists.starts[items[at] + 1]
+            weight = item_weight(weights, items[at])
+            repeats = count_entries(tally, floor, lists.sets, start, stop, weight, repeats)
+        level = 0.0
+        for at in range(repeats):
+            other = tally.repeats[at]
+            shared = counted(tally, floor, other) + head_weight(weights, head & sets.heads[other])
+            score = ratio(measure, shared, n, sets.sizes[other])
+            if score >= level:
+                _offer_members(best, index.members, other, wanted, score, shared)
+                level = SLACK * raise_cut(best)
+
+        # Every other set shares one tail item at most, so its head tells the rest.
+        later_head = head
+        for at in range(len(items)):
+            item = items[at]
+            sure = item_weight(weights, item)
+            if at >= tail_length:
+                later_head &= later_head - np.uint64(1)
+            if at == 0 or at >= tail_length:
+                heavy, heavy_unit, light_unit = _split_by_weight(index, weights, later_head)
+            bound = Bound(float(sure), heavy, heavy_unit, later_head ^ heavy, light_unit)
+            most = sure + head_weight(weights, later_head)
+            start, stop = lists.starts[item], lists.starts[item + 1]
+            # Entries come by size and id: none can beat an earlier one that shares all it could.
+            unbeatable = 0
+            largest = largest_partner(measure, level, n, most)
+            while start < stop and lists.sizes[start] <= largest and unbeatable < wanted:
+                passed = sieve(lists, lists.heads, start, stop, bound, measure, level, n, 0)
+                if passed:
+                    while passed:
+                        entry = np.uint64(start + lowest_bit(passed))
+                        passed &= passed - 1
+                        other = lists.sets[entry]
+                        # A set that shares a rarer head item had its turn in that item's list.
+                        shared = sure + head_weight(weights, later_head & lists.heads[entry])
+                        if settle(tally, floor, other):
+                            unbeatable += shared == most
+                            score = ratio(measure, shared, n, sets.sizes[other])
+                            _offer_members(best, index.members, other, wanted, score, shared)
+                    level = SLACK * raise_cut(best)
+                    largest = largest_partner(measure, level, n, most)
+                start += SIEVE_WIDTH
+
+        limit = used + k
+        for at in range(rank(best)):
+            place = best.order[at]
+            customer, shared = best.ids[place], best.notes[place]
+            if customer != selves[probe] and used < limit:
+                m = sets.sizes[set_of_customer[customer]]
+                out.customers[used], out.shared[used] = customer, shared
+                out.similarity[used] = similarity(measure, shared, n, m)
+                used += 1
+        out.starts[probe + 1] = used
+
+
+@helper
+def _offer_members(
+    best: Shortlist, members: Members, row: int, wanted: int, score: float, shared: int
+) -> None:
+    start, stop = members.starts[row], members.starts[row + 1]
+    for place in range(start, stop if stop < start + wanted else start + wanted):
+        offer(best, members.customers[np.uint64(place)], score, shared)
+
+
+@helper
+def _split_by_weight(index: Index, weights: Weights | None, head: Word) -> tuple[Word, float, float]:
+    """The heavy items of a head, and the greatest weight among them and among the light ones."""
+    if weights is None:
+        return head, 1.0, 0.0
+    heavy, heaviest = np.uint64(0), 0
+    while head:
+        position = lowest_bit(np.int64(head))
+        weight = weights.items[index.first_head + position]
+        if not heavy:
+            heaviest = weight
+        elif 3 * weight < 2 * heaviest:
+            return heavy, float(heaviest), float(weight)
+        heavy |= bit(position)
+        head &= head - np.uint64(1)
+    return heavy, float(heaviest), 0.0

@@ -1,0 +1,122 @@
+"""Keeps the best few of many candidates: by score, and then by the smaller id.
+
+Scores fall into narrow buckets. The *cut* is the highest bucket that, with those above it, holds
+as many candidates as are wanted. Unlike a heap, this costs the same few steps for every candidate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cobuy.kernels.arrays import Array
+from cobuy.kernels.jit import helper
+from cobuy.kernels.sorting import SortScratch, sort_by_high_half, sort_scratch
+
+_BUCKET_SHIFT = 17  # keeps a float32's exponent and six bits: 64 buckets to a doubling
+_BUCKETS = 1 << (31 - _BUCKET_SHIFT)
+_COUNT, _ABOVE, _CUT, _TOP, _WANTED = range(5)
+_MANY = 64
+
+
+class Shortlist(NamedTuple):
+    ids: Array  # uint32
+    scores: Array  # float64
+    notes: Array  # int64: whatever the caller wants back
+    histogram: Array  # uint32, zero between uses
+    state: Array  # int64
+    order: Array  # uint32: after `rank`, the places of the best, from the first
+    sorting: SortScratch
+
+
+def new_shortlist(ids: int) -> Shortlist:
+    """Room for each of `ids` distinct ids to be offered once."""
+    return Shortlist(
+        np.empty(ids, np.uint32),
+        np.empty(ids, np.float64),
+        np.empty(ids, np.int64),
+        np.zeros(_BUCKETS, np.uint32),
+        np.zeros(5, np.int64),
+        np.empty(ids, np.uint32),
+        sort_scratch(ids),
+    )
+
+
+@helper
+def _bucket(score: float) -> int:
+    return np.int64(np.float32(score).view(np.uint32) >> _BUCKET_SHIFT)  # type: ignore[return-value]
+
+
+@helper
+def begin(best: Shortlist, wanted: int) -> None:
+    best.state[_COUNT] = best.state[_ABOVE] = best.state[_TOP] = 0
+    best.state[_CUT] = _BUCKETS - 1
+    best.state[_WANTED] = wanted
+
+
+@helper
+def offer(best: Shortlist, candidate: int, score: float, note: int) -> None:
+    state, bucket = best.state, _bucket(score)
+    if bucket < state[_CUT]:
+        if state[_ABOVE] >= state[_WANTED]:
+            return
+        state[_CUT] = bucket
+    place = np.uint64(state[_COUNT])
+    best.ids[place], best.scores[place], best.notes[place] = candidate, score, note
+    best.histogram[np.uint64(bucket)] += 1
+    state[_COUNT] += 1
+    state[_ABOVE] += 1
+    state[_TOP] = bucket if bucket > state[_TOP] else state[_TOP]
+
+
+@helper
+def raise_cut(best: Shortlist) -> float:
+    """Return a score that any further candidate must reach, give or take float32 rounding."""
+    above, cut, wanted = best.state[_ABOVE], best.state[_CUT], best.state[_WANTED]
+    if above < wanted:
+        return 0.0
+    while above - best.histogram[np.uint64(cut)] >= wanted:
+        above -= best.histogram[np.uint64(cut)]
+        best.histogram[np.uint64(cut)] = 0
+        cut += 1
+    best.state[_ABOVE], best.state[_CUT] = above, cut
+    return np.float64(np.uint32(cut << _BUCKET_SHIFT).view(np.float32))
+
+
+@helper
+def rank(best: Shortlist) -> int:
+    """Put the places of the best into `order`, and return how many there are."""
+    raise_cut(best)
+    ids, scores, histogram, order = best.ids, best.scores, best.histogram, best.order
+    cut, top, wanted = best.state[_CUT], best.state[_TOP], best.state[_WANTED]
+
+    keys, count = best.sorting.keys, 0
+    for place in range(best.state[_COUNT]):
+        keys[np.uint64(count)] = (np.int64(ids[place]) << 32) | place
+        count += _bucket(scores[place]) >= cut
+    # Sorting by id and by bucket leaves the insertion below little to do, however many ties.
+    if count > _MANY:
+        keys = sort_by_high_half(best.sorting, count)
+    total = 0
+    for bucket in range(top, cut - 1, -1):
+        at = np.uint64(bucket)
+        total, histogram[at] = total + histogram[at], total
+    for i in range(count):
+        spot = np.uint32(keys[i])
+        at = np.uint64(_bucket(scores[spot]))
+        order[histogram[at]] = spot
+        histogram[at] += 1
+    for bucket in range(cut, top + 1):
+        histogram[np.uint64(bucket)] = 0
+
+    for i in range(1, count):
+        spot = order[i]
+        score, candidate = scores[spot], ids[spot]
+        hole = i if i < wanted else wanted
+        while hole > 0:
+            rival = order[np.uint64(hole - 1)]
+            if (scores[rival] > score) | ((scores[rival] == score) & (ids[rival] < candidate)):
+                break
+            order[np.uint64(hole)] = rival
+            hole -= 1
+        order[np.uint64(hole)] = spot
+    return count if count < wanted else int(wanted)
