@@ -6,6 +6,7 @@ commonest are the *head*: a set holds them as the bits of one word. All others a
 
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -54,3 +55,9 @@ class Index(NamedTuple):
     lists: Lists
     members: Members
     first_head: int
+
+
+def starts_of(lengths: Array) -> Array:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts

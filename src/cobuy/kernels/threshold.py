@@ -57,7 +57,7 @@ def match_sets(
     used = 0
     matches.starts[0] = 0
     for probe in range(len(rows)):
-        if used + len(sets.sizes) > len(matches.sets):
+        if used + len(sets.sizes) >= len(matches.sets):
             return probe
         row, first_set = rows[probe], np.int64(first_sets[probe])
         items = probes.items[probes.starts[row] : probes.starts[row + 1]]

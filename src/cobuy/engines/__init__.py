@@ -1,0 +1,1 @@
+"""Engines cut work into blocks, run them and collect the results in order."""

@@ -1,0 +1,1 @@
+"""From similar customers to products."""

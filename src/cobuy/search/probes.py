@@ -1,0 +1,49 @@
+"""Whom a search is for: everyone, named customers, or a basket that belongs to nobody yet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cobuy.errors import CobuyError
+from cobuy.ids import Ids
+from cobuy.kernels.arrays import Array, Sets
+from cobuy.purchases import Purchases
+from cobuy.search.sets import DistinctSets, make_sets
+
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Probes:
+    sets: Sets
+    rows: Array  # uint32: each probe's set
+    customers: Array  # int64: each probe's customer, or NOBODY
+    ids: pl.Series
+
+    def ranked(self, first: int, starts: Array) -> dict[str, pl.Series]:
+        """The leading columns for the probes from `first` on, whose lists begin at `starts`."""
+        lengths = np.diff(starts)
+        owners = np.repeat(np.arange(first, first + len(lengths), dtype=np.uint32), lengths)
+        ranks = np.arange(1, starts[-1] + 1, dtype=np.int32)
+        ranks -= np.repeat(starts[:-1].astype(np.int32), lengths)
+        return {"customer": self.ids.gather(owners), "rank": pl.Series(ranks)}
+
+
+def choose_probes(
+    purchases: Purchases, distinct: DistinctSets, customer: Ids | None, basket: Ids | None
+) -> Probes:
+    if basket is None:
+        everyone = np.arange(len(purchases.customers))
+        chosen = everyone if customer is None else purchases.customer_numbers(customer)
+        ids = purchases.customers.gather(chosen)
+        return Probes(distinct.sets, distinct.of_customer[chosen], chosen, ids)
+    if customer is not None:
+        raise CobuyError("Give customers or a basket, not both.")
+    known, unknown = purchases.product_numbers(basket, "the basket")
+    if not len(known) and not unknown:
+        raise CobuyError("The basket is empty.")
+    row = np.zeros(1, np.uint32)
+    sets = make_sets(np.array([0, len(known)]), known, row, distinct.items, threads=1)
+    sets.sizes[0] += unknown * distinct.items.unknown_weight
+    return Probes(sets, row, np.array([NOBODY]), purchases.customers.clear(1))

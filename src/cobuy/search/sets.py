@@ -1,0 +1,105 @@
+"""Customers as the kernels want them: distinct sets, of items numbered from rare to common."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cobuy.engines.threads import for_each
+from cobuy.kernels import indexing
+from cobuy.kernels.arrays import HEAD_ITEMS, Array, Members, Sets, Weights, starts_of
+from cobuy.purchases import Purchases
+
+_WEIGHT_UNIT = 1 << 32  # weights are whole numbers, so that their sums do not depend on order
+_SORT_BLOCK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Items:
+    of_product: Array  # uint32
+    products: Array  # uint32, by item
+    buyers: Array  # int64, by item
+    first_head: int
+    weights: Weights | None
+    unknown_weight: int  # of a product that nobody has bought
+
+
+@dataclass(frozen=True)
+class DistinctSets:
+    items: Items
+    sets: Sets
+    members: Members
+    of_customer: Array  # uint32
+
+
+def count_values(values: Array, distinct: int) -> Array:
+    counts = np.zeros(distinct, np.int64)
+    indexing.count_values(values, counts)
+    return counts
+
+
+def number_items(purchases: Purchases, weighted: bool) -> Items:
+    counts = count_values(purchases.bought, len(purchases.products))
+    products = np.argsort(counts, kind="stable").astype(np.uint32)
+    of_product = np.empty_like(products)
+    of_product[products] = np.arange(len(products), dtype=np.uint32)
+    buyers, first_head = counts[products], max(len(products) - HEAD_ITEMS, 0)
+    if not weighted:
+        return Items(of_product, products, buyers, first_head, None, 1)
+
+    def weigh(buyers: Array) -> Array:
+        rarity = np.log1p(len(purchases.customers) / np.maximum(buyers, 1))
+        return np.asarray(np.rint(rarity * _WEIGHT_UNIT), np.int64)
+
+    weights, head = weigh(buyers), np.zeros(HEAD_ITEMS, np.int64)
+    head[: len(weights) - first_head] = weights[first_head:]
+    bits_of_byte = (np.arange(256) >> np.arange(8)[:, None]) & 1
+    table = Weights(weights, head.reshape(8, 8) @ bits_of_byte)
+    return Items(of_product, products, buyers, first_head, table, int(weigh(np.ones(1))[0]))
+
+
+def make_sets(starts: Array, bought: Array, rows: Array, items: Items, threads: int) -> Sets:
+    """The chosen rows of products, as sets of items."""
+    set_starts = starts_of(np.diff(starts)[rows])
+    sets = Sets(
+        set_starts,
+        np.empty(set_starts[-1], np.uint32),
+        np.zeros(len(rows), np.int64),
+        np.zeros(len(rows), np.uint64),
+    )
+    weights = items.weights.items if items.weights else np.ones(len(items.products), np.int64)
+    item_bits = len(items.products).bit_length()
+
+    def fill(block: tuple[int, int]) -> None:
+        first, last = block
+        keys = np.empty(set_starts[last] - set_starts[first], np.int64)
+        indexing.key_items(starts, bought, rows[first:last], items.of_product, item_bits, keys)
+        keys.sort()
+        indexing.store_items(keys, item_bits, first, items.first_head, weights, sets)
+
+    cuts = np.searchsorted(set_starts, np.arange(0, set_starts[-1], _SORT_BLOCK)).tolist()
+    for_each(fill, list(zip(cuts, [*cuts[1:], len(rows)], strict=False)), threads)
+    return sets
+
+
+def distinct_sets(
+    purchases: Purchases, threads: int, *, weighted: bool = False, by_last: bool = False
+) -> DistinctSets:
+    """Collapse equal customers. Sets are numbered by their first customer, or by their last."""
+    starts, bought, customers = purchases.starts, purchases.bought, len(purchases.customers)
+    hashes = np.empty(customers, np.uint64)
+    indexing.hash_rows(starts, bought, hashes)
+    order = np.arange(customers, dtype=np.uint32)
+    of_customer, rows = np.empty((2, customers), np.uint32)
+    table = np.zeros(1 << (2 * customers).bit_length(), np.uint32)
+    count = indexing.number_distinct_rows(
+        starts, bought, hashes, order[::-1].copy() if by_last else order, table, of_customer, rows
+    )
+    rows = rows[:count]
+    if by_last:
+        of_customer, rows = np.uint32(max(count - 1, 0)) - of_customer, rows[::-1].copy()
+
+    members = Members(starts_of(count_values(of_customer, count)), order)
+    indexing.group_members(of_customer, members.starts.copy(), members)
+    items = number_items(purchases, weighted)
+    sets = make_sets(starts, bought, rows, items, threads)
+    return DistinctSets(items, sets, members, of_customer)
