@@ -1,0 +1,49 @@
+"""Find customers who buy alike, and recommend products from them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cobuy import forks as forks  # its hook must be in place before any fork
+from cobuy.errors import CobuyError as CobuyError
+from cobuy.errors import TooLargeError as TooLargeError
+from cobuy.options import ReadOptions as ReadOptions
+
+if TYPE_CHECKING:
+    from cobuy.api import count_pairs as count_pairs
+    from cobuy.api import generate as generate
+    from cobuy.api import iter_pairs as iter_pairs
+    from cobuy.api import pairs as pairs
+    from cobuy.api import recommend as recommend
+    from cobuy.api import similar as similar
+    from cobuy.inspecting import inspect as inspect
+    from cobuy.purchases import Purchases as Purchases
+    from cobuy.reading.reader import read as read
+    from cobuy.writing.files import write as write
+
+__version__ = "0.1.0"
+
+# These load on first use, so that importing cobuy loads neither Numba nor Polars.
+_HOMES = {
+    "count_pairs": "api",
+    "generate": "api",
+    "iter_pairs": "api",
+    "pairs": "api",
+    "recommend": "api",
+    "similar": "api",
+    "inspect": "inspecting",
+    "Purchases": "purchases",
+    "read": "reading.reader",
+    "write": "writing.files",
+}
+__all__ = ["CobuyError", "ReadOptions", "TooLargeError"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cobuy' has no attribute {name!r}")
+    return getattr(import_module(f"cobuy.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -45,7 +45,11 @@ class _Range(Generic[Result]):
 
 
 def in_order(
-    new_worker: Callable[[], Worker[Result]], rows: int, threads: int, task: str
+    new_worker: Callable[[], Worker[Result]],
+    rows: int,
+    threads: int,
+    task: str,
+    largest: int | None = None,
 ) -> Iterator[tuple[Result, float]]:
     """Yield the results of consecutive ranges that cover all rows, each with the share done.
 
@@ -70,7 +74,7 @@ def in_order(
                 if place < len(queue) and (todo := queue[place]).task is None:
                     # Ranges shrink towards the end, so that the threads finish together.
                     share = max((rows - todo.start) // (2 * threads), rows // (32 * threads), 16)
-                    cut = todo.start + min(size, share)
+                    cut = todo.start + min(size, share, largest or rows)
                     if cut < todo.stop:
                         queue.insert(place + 1, _Range(cut, todo.stop))
                         todo.stop = cut

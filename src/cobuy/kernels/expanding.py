@@ -49,7 +49,7 @@ def expand_pairs(
                     break
                 scratch.keys[np.uint64(count)] = (member << 32) | shared
                 count += 1
-        keys = sort_by_high_half(scratch, count)
+        keys = scratch.keys[sort_by_high_half(scratch, count) :]
         n, label = sizes[customer], labels[customer]
         for i in range(count):
             row, partner, shared = np.uint64(used + i), np.uint32(keys[i] >> 32), np.int32(keys[i])

@@ -131,7 +131,9 @@ def _offer_members(
 
 
 @helper
-def _split_by_weight(index: Index, weights: Weights | None, head: Word) -> tuple[Word, float, float]:
+def _split_by_weight(
+    index: Index, weights: Weights | None, head: Word
+) -> tuple[Word, float, float]:
     """The heavy items of a head, and the greatest weight among them and among the light ones."""
     if weights is None:
         return head, 1.0, 0.0

@@ -58,7 +58,8 @@ def match_similarities(
 @helper
 def _rounded(score: float) -> float:
     """A score to 11 digits, so that sums which differ only by rounding tie."""
-    return ((np.float64(score).view(np.int64) + 0x8000) & ~0xFFFF).view(np.float64)  # type: ignore[return-value]
+    bits = np.float64(score).view(np.int64)
+    return np.int64((bits + 0x8000) & ~0xFFFF).view(np.float64)
 
 
 @kernel

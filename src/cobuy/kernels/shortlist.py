@@ -95,7 +95,7 @@ def rank(best: Shortlist) -> int:
         count += _bucket(scores[place]) >= cut
     # Sorting by id and by bucket leaves the insertion below little to do, however many ties.
     if count > _MANY:
-        keys = sort_by_high_half(best.sorting, count)
+        keys = keys[sort_by_high_half(best.sorting, count) :]
     total = 0
     for bucket in range(top, cut - 1, -1):
         at = np.uint64(bucket)

@@ -12,29 +12,29 @@ _WIDEST_DIGIT = 11
 
 
 class SortScratch(NamedTuple):
-    keys: Array  # int64
-    spare: Array  # int64
+    keys: Array  # int64; the second half is spare
     digits: Array  # uint32
     id_bits: int
 
 
 def sort_scratch(ids: int) -> SortScratch:
     """Room to sort any of `ids` distinct ids."""
-    keys, spare = np.empty((2, ids), np.int64)
-    return SortScratch(keys, spare, np.empty(1 << _WIDEST_DIGIT, np.uint32), ids.bit_length())
+    keys, digits = np.empty(2 * ids, np.int64), np.empty(1 << _WIDEST_DIGIT, np.uint32)
+    return SortScratch(keys, digits, ids.bit_length())
 
 
 @helper
-def sort_by_high_half(scratch: SortScratch, count: int) -> Array:
-    """Sort keys[:count] by the id in their upper 32 bits. The result is in `keys` or `spare`."""
-    keys, spare, digits, id_bits = scratch
+def sort_by_high_half(scratch: SortScratch, count: int) -> int:
+    """Sort keys[:count] by the id in their upper 32 bits. Returns where the result begins."""
+    both, digits, id_bits = scratch
+    keys, spare = both, both[count:]
     if count <= _FEW:
         for i in range(count):
             key, below = keys[i], 0
             for j in range(count):
                 below += keys[j] < key
             spare[np.uint64(below)] = key
-        return spare
+        return count
 
     widest = 6 if count < 128 else _WIDEST_DIGIT
     passes = (id_bits + widest - 1) // widest
@@ -53,4 +53,4 @@ def sort_by_high_half(scratch: SortScratch, count: int) -> Array:
             spare[digits[place]] = keys[i]
             digits[place] += 1
         keys, spare = spare, keys
-    return keys
+    return count if passes & 1 else 0

@@ -63,7 +63,9 @@ def sieve(
             + other_unit * np.float32(popcount(others[at] & bound.other_mask))
         )
         top = most * (abs(most) if squared else np.float32(1))
-        keep = (top >= least + per_size * lists.sizes[at]) & (lists.sets[at] >= np.uint32(first_set))
+        keep = (top >= least + per_size * lists.sizes[at]) & (
+            lists.sets[at] >= np.uint32(first_set)
+        )
         passed = np.uint32(passed | (np.uint32(keep) << np.uint32(lane)))
     left = stop - start
     return np.int64(passed) & ((1 << left) - 1 if left < SIEVE_WIDTH else -1)  # type: ignore[return-value]

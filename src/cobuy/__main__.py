@@ -1,0 +1,3 @@
+from cobuy.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""The jobs as Python functions, which run their tables."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any, ParamSpec, TypeVar
+
+import polars as pl
+
+from cobuy import generating, jobs
+from cobuy.table import Table
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _running(
+    job: Callable[Arguments, Table], run: Callable[[Table], Result], name: str, doc: str = ""
+) -> Callable[Arguments, Result]:
+    @functools.wraps(job)
+    def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return run(job(*args, **kwargs))
+
+    returns = inspect.signature(run).return_annotation
+    described: Any = function
+    described.__signature__ = inspect.signature(job).replace(return_annotation=returns)
+    described.__module__, described.__doc__ = __name__, doc or job.__doc__
+    described.__name__ = described.__qualname__ = name
+    return function
+
+
+def _batches(table: Table) -> Iterator[pl.DataFrame]:
+    return iter(table)
+
+
+pairs = _running(jobs.pairs, Table.collect, "pairs")
+count_pairs = _running(jobs.pairs, Table.count, "count_pairs", "How many rows `pairs` would give.")
+iter_pairs = _running(
+    jobs.pairs, _batches, "iter_pairs", "The rows of `pairs`, in bounded batches."
+)
+similar = _running(jobs.similar, Table.collect, "similar")
+recommend = _running(jobs.recommend, Table.collect, "recommend")
+generate = _running(generating.generate, Table.collect, "generate")

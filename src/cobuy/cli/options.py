@@ -1,0 +1,64 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from cobuy.options import LAYOUTS
+
+Inputs = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Files, a folder, a glob, a database URL, or - for stdin."),
+]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .parquet, .jsonl or .xlsx."),
+]
+Threads = Annotated[int | None, Option(metavar="N", help="Threads to use. [default: all cores]")]
+Measure = Annotated[str, Option(metavar="NAME", help="jaccard, cosine, dice or overlap.")]
+Customers = Annotated[
+    list[str] | None, Option(metavar="ID", help="Only for this customer. Repeatable.")
+]
+Basket = Annotated[str | None, Option(metavar="P,Q", help="For a new basket of these products.")]
+
+_READING = {
+    "layout": ("NAME", f"{', '.join(LAYOUTS)}. [default: auto]"),
+    "customer_column": ("NAME", "The column of customers."),
+    "product_column": ("NAME", "The column of products."),
+    "name_column": ("NAME", 'The column of product names, or "" for none.'),
+    "date_column": ("NAME", 'The column of dates, or "" for none.'),
+    "quantity_column": ("NAME", 'The column of quantities, or "" for none.'),
+    "since": ("DATE", "Only purchases from this day on, such as 2024-01-31."),
+    "until": ("DATE", "Only purchases up to and including this day."),
+    "leave_out": ("P,Q", "Ids that are not products, such as postage."),
+    "date_order": ("dmy|mdy", "Whether 01/02/2024 has the day or the month first."),
+    "decimal_mark": (".|,", "The decimal mark of quantities."),
+    "encoding": ("NAME", "The encoding of a text file, such as cp1252."),
+    "sheet": ("NAME", "The sheet of a workbook. Repeatable."),
+    "query": ("SQL", "The query to run on a database."),
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Declare the options behind a command's `**reading`."""
+    own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+    shared = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                list[str] | None if name == "sheet" else str | None,
+                Option(metavar=metavar, help=text),
+            ],
+        )
+        for name, (metavar, text) in _READING.items()
+    ]
+    declared: Any = functools.wraps(command)(lambda **given: command(**given))
+    declared.__signature__ = inspect.Signature([*own, *shared])
+    declared.__annotations__ = {p.name: p.annotation for p in (*own, *shared)}
+    return declared  # type: ignore[no-any-return]

@@ -1,0 +1,106 @@
+"""Who bought what: the one thing that all layers share."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from cobuy.errors import CobuyError
+from cobuy.ids import Ids, find, listed
+from cobuy.kernels.arrays import Array
+
+NO_DAY = -(1 << 15)  # earlier than any purchase
+
+
+@dataclass
+class Account:
+    """How the input was understood, and what became of each of its rows."""
+
+    taken: list[str] = field(default_factory=list)  # a sentence for each table
+    rows: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    dates: tuple[date, date] | None = None  # the first and last of the rows used
+
+    @property
+    def used(self) -> int:
+        return self.rows - sum(self.skipped.values())
+
+    def skip(self, reason: str, rows: int) -> None:
+        if rows:
+            self.skipped[reason] = self.skipped.get(reason, 0) + int(rows)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Purchases:
+    """Customer i bought the products bought[starts[i]:starts[i + 1]], in ascending order.
+
+    Customers and products are numbered by their place in `customers` and `products`, which hold
+    their ids from the smallest. Make one with `cobuy.read`.
+    """
+
+    starts: Array  # int64
+    bought: Array  # uint32
+    customers: pl.Series
+    products: pl.Series
+    names: pl.Series | None = None  # by product
+    last_days: Array | None = None  # int32, beside `bought`: days from 1970, or NO_DAY
+    date_problem: str | None = None  # why the dates in the input cannot be used
+    account: Account = field(default_factory=Account)
+
+    def __len__(self) -> int:
+        return len(self.bought)
+
+    def __repr__(self) -> str:
+        return f"<Purchases: {self._sizes()}>"
+
+    def _sizes(self) -> str:
+        customers, products = len(self.customers), len(self.products)
+        return f"{customers:,} customers, {products:,} products, {len(self):,} purchases"
+
+    def summary(self) -> str:
+        """One line on what was read."""
+        taken, skipped = self.account.taken, self.account.skipped
+        more = f" and {len(taken) - 1:,} more" if len(taken) > 1 else ""
+        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in skipped.items())
+        rows = f"{self.account.rows:,} rows" + (f" (skipped: {reasons})" if reasons else "")
+        return f"Read {''.join(taken[:1])}{more}: {rows}; {self._sizes()}."
+
+    @property
+    def has_dates(self) -> bool:
+        return self.last_days is not None
+
+    def days(self) -> Array | None:
+        """For jobs that use dates: doubtful ones stop these jobs, and no others."""
+        if self.date_problem:
+            raise CobuyError(self.date_problem)
+        return self.last_days
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each customer and product, with the date of the last purchase if known."""
+        owners = np.repeat(np.arange(len(self.customers), dtype=np.uint32), np.diff(self.starts))
+        columns = {
+            "customer": self.customers.gather(owners),
+            "product": self.products.gather(self.bought),
+        }
+        if self.names is not None:
+            columns["name"] = self.names.gather(self.bought)
+        if self.last_days is not None:
+            columns["date"] = pl.Series(self.last_days).replace(NO_DAY, None).cast(pl.Date)
+        return pl.DataFrame(columns)
+
+    def customer_numbers(self, wanted: Ids) -> Array:
+        places, missing = find(self.customers, wanted)
+        if missing:
+            raise CobuyError(
+                f"Unknown customer {listed(missing)}. Ids here look like {listed(self.customers[:3])}."
+            )
+        return np.array(places, np.int64)
+
+    def product_numbers(self, wanted: Ids, where: str) -> tuple[Array, int]:
+        """The products that are known, and how many others there are."""
+        places, missing = find(self.products, wanted, commas=True)
+        if missing:
+            logging.getLogger("cobuy").warning("Nobody bought %s, in %s.", listed(missing), where)
+        return np.array(places, np.uint32), len(missing)

@@ -1,0 +1,38 @@
+"""`cobuy.read`."""
+
+import logging
+from typing import Any, Unpack
+
+from cobuy.engines.threads import thread_count
+from cobuy.errors import CobuyError
+from cobuy.forks import refuse_broken_fork
+from cobuy.options import LAYOUTS, ReadOptions
+from cobuy.purchases import Purchases
+from cobuy.reading.assembly import assemble
+from cobuy.reading.sources import order_lines
+
+_CHOICES = {"layout": LAYOUTS, "date_order": ("dmy", "mdy"), "decimal_mark": (".", ",")}
+
+
+def read(source: Any, *, threads: int | None = None, **options: Unpack[ReadOptions]) -> Purchases:
+    """Read who bought what.
+
+    `source` is a file, folder or glob (or a list of them), "-" for standard input, a database URL
+    with `query`, a Polars, pandas or Arrow table, a SciPy sparse matrix with a row for each
+    customer, or a mapping from customer to products. The layout and columns are worked out, and
+    `options` overrule them: see `cobuy.ReadOptions`.
+    """
+    refuse_broken_fork()
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    for option, choices in _CHOICES.items():
+        if (value := options.get(option)) is not None and value not in choices:
+            named = ", ".join(map(repr, choices))
+            raise CobuyError(f"--{option.replace('_', '-')} must be one of {named}, not {value!r}.")
+    if isinstance(source, Purchases):
+        if given := [option for option, value in options.items() if value not in (None, "auto")]:
+            raise CobuyError(f"These purchases are read already, so give {given[0]} to cobuy.read.")
+        return source
+    purchases = assemble(order_lines(source, options), options, thread_count(threads))
+    logging.getLogger("cobuy").info("%s", purchases.summary())
+    return purchases

@@ -1,0 +1,76 @@
+"""Slow, plain versions of every job, on Python sets. They share no code with cobuy."""
+
+import math
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations
+
+MEASURES = ("jaccard", "dice", "cosine", "overlap")
+
+
+def exact(measure, a, b):
+    """A fraction that orders pairs as the measure does: for cosine, its square."""
+    shared = len(a & b)
+    if not shared:
+        return Fraction(0)
+    return {
+        "jaccard": Fraction(shared, len(a | b)),
+        "dice": Fraction(2 * shared, len(a) + len(b)),
+        "cosine": Fraction(shared * shared, len(a) * len(b)),
+        "overlap": Fraction(shared),
+    }[measure]
+
+
+def value(measure, a, b):
+    return math.sqrt(exact(measure, a, b)) if measure == "cosine" else float(exact(measure, a, b))
+
+
+def reaches(measure, a, b, threshold):
+    return exact(measure, a, b) >= (threshold**2 if measure == "cosine" else threshold)
+
+
+def pairs(shop, threshold, measure="jaccard"):
+    return [
+        (a, b, value(measure, shop[a], shop[b]), len(shop[a] & shop[b]))
+        for a, b in combinations(sorted(shop), 2)
+        if reaches(measure, shop[a], shop[b], threshold)
+    ]
+
+
+def similar(shop, who, basket, k, measure="jaccard"):
+    others = [c for c in sorted(shop) if c != who and shop[c] & basket]
+    others.sort(key=lambda c: -exact(measure, basket, shop[c]))
+    return [
+        (who, rank, c, value(measure, basket, shop[c]), len(basket & shop[c]))
+        for rank, c in enumerate(others[:k], 1)
+    ]
+
+
+def plain_scores(shop, who, basket, threshold, measure):
+    """Each product's (score, voters who bought it), and the number of voters."""
+    voters = [b for c, b in shop.items() if c != who and reaches(measure, basket, b, threshold)]
+    return _tally([(value(measure, basket, b), b) for b in voters], basket, lambda product: 1)
+
+
+def default_scores(shop, who, basket, neighbours):
+    buyers = Counter(product for bought in shop.values() for product in bought)
+
+    def weight(products):
+        return math.fsum(math.log(1 + len(shop) / max(buyers[p], 1)) for p in products)
+
+    alike = [
+        (weight(basket & shop[c]) / weight(basket | shop[c]), shop[c])
+        for c in sorted(shop)
+        if c != who and basket & shop[c]
+    ]
+    alike.sort(key=lambda voter: -round(voter[0], 12))
+    votes = [(similarity**1.5, bought) for similarity, bought in alike[:neighbours]]
+    return _tally(votes, basket, lambda product: buyers[product] ** -0.2)
+
+
+def _tally(votes, own, factor):
+    scores = {}
+    for product in set().union(*(bought for _, bought in votes)) - own:
+        strengths = [strength for strength, bought in votes if product in bought]
+        scores[product] = (math.fsum(strengths) * factor(product), len(strengths))
+    return scores, len(votes)

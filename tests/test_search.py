@@ -1,0 +1,111 @@
+"""Pairs and neighbours against plain sets."""
+
+from fractions import Fraction
+from unittest import mock
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cobuy
+import reference
+from cobuy.search import index, join, matching, neighbours
+from shops import invent, measures, shops, thresholds
+
+
+def assert_rows(frame, expected):
+    at = frame.columns.index("similarity")
+    assert frame.drop("similarity").rows() == [row[:at] + row[at + 1 :] for row in expected]
+    assert frame["similarity"].to_list() == pytest.approx([row[at] for row in expected], rel=1e-14)
+
+
+@pytest.mark.parametrize("counting", [False, True])
+@given(shop=shops, measure=measures, threads=st.integers(1, 3), data=st.data())
+def test_pairs(counting, shop, measure, threads, data):
+    threshold = data.draw(thresholds(shop, measure))
+    expected = reference.pairs(shop, threshold, measure)
+    with mock.patch.object(index, "_counting_is_cheaper", return_value=counting):
+        assert_rows(cobuy.pairs(shop, threshold, measure=measure, threads=threads), expected)
+        assert cobuy.count_pairs(shop, threshold, measure=measure) == len(expected)
+
+
+@given(shop=shops, measure=measures, k=st.sampled_from((1, 2, 5, 20, 100, 10**9)))
+def test_similar(shop, measure, k):
+    expected = [
+        row for c in sorted(shop) for row in reference.similar(shop, c, shop[c], k, measure)
+    ]
+    assert_rows(cobuy.similar(shop, k, measure=measure), expected)
+
+
+@given(shop=shops, measure=measures, basket=st.sets(st.integers(0, 99), min_size=1))
+def test_similar_to_a_new_basket(shop, measure, basket):
+    expected = reference.similar(shop, None, basket, 7, measure)
+    assert_rows(cobuy.similar(shop, 7, basket=basket, measure=measure), expected)
+
+
+def test_named_customers_come_in_the_order_asked():
+    shop = invent(1, 100, 150, 7)
+    chosen = list(shop)[:9]
+    expected = [row for c in chosen for row in reference.similar(shop, c, shop[c], 4)]
+    assert_rows(cobuy.similar(shop, 4, customer=[*chosen, chosen[0]]), expected)
+
+
+def test_work_resumes_when_buffers_fill(monkeypatch):
+    monkeypatch.setattr(join, "_SLAB_ROWS", 50)
+    monkeypatch.setattr(matching, "_ROOM", 30)
+    monkeypatch.setattr(neighbours, "_ROOM", 30)
+    shop = invent(2, 300, 80, 3)
+    expected = reference.pairs(shop, Fraction(1, 5))
+    batches = list(cobuy.iter_pairs(shop, 0.2))
+    assert_rows(pl.concat(batches), expected)
+    assert max(batch.height for batch in batches) <= 2 * (50 + 300) < len(expected)
+    assert cobuy.count_pairs(shop, 0.2) == len(expected)
+    nearest = [row for c in sorted(shop) for row in reference.similar(shop, c, shop[c], 9)]
+    assert_rows(cobuy.similar(shop, 9), nearest)
+
+
+def test_tallies_survive_running_out_of_marks(monkeypatch):
+    def low_ceiling(distinct):
+        return index.new_tally(distinct)._replace(ceiling=500)
+
+    monkeypatch.setattr(matching, "new_tally", low_ceiling)
+    shop = invent(3, 300, 200, 7)
+    assert_rows(cobuy.pairs(shop, 0.3), reference.pairs(shop, Fraction(3, 10)))
+
+
+def test_equal_baskets_are_counted_without_being_listed():
+    assert cobuy.count_pairs(dict.fromkeys(range(100_000), (1, 2)), 1) == 4_999_950_000
+
+
+@pytest.mark.parametrize("threshold", [0.55, "0.55", "55%", " 55 % ", "11/20", Fraction(11, 20)])
+def test_a_threshold_is_inclusive_and_exact(threshold):
+    assert cobuy.count_pairs({1: range(20), 2: range(11)}, threshold) == 1
+
+
+@pytest.mark.parametrize(
+    ("threshold", "count"),
+    [(5 / 7, 1), ("0.7142857142857143", 0), (Fraction(5, 7) + Fraction(1, 10**30), 0)]
+    + [(Fraction(5, 7) - Fraction(1, 10**30), 1), (1e-300, 1)],
+)
+def test_thresholds_a_hair_from_a_pair(threshold, count):
+    assert cobuy.count_pairs({1: range(7), 2: range(5)}, threshold) == count
+
+
+@pytest.mark.parametrize("bad", [0, -0.1, 1.01, 50, "101%", "half", "", "1/0", float("nan"), True])
+def test_bad_thresholds(bad):
+    with pytest.raises(cobuy.CobuyError, match="above 0 and at most 1"):
+        cobuy.pairs({1: [1]}, bad)
+
+
+@pytest.mark.parametrize("bad", [None, 0, 0.5, 2.5, "200%"])
+def test_bad_overlap_thresholds(bad):
+    with pytest.raises(cobuy.CobuyError, match="number of shared products"):
+        cobuy.pairs({1: [1]}, bad, measure="overlap")
+
+
+@pytest.mark.parametrize("shop", [{}, {1: []}, {1: [], 2: []}])
+def test_shops_without_purchases(shop):
+    assert cobuy.pairs(shop).columns == ["customer_a", "customer_b", "similarity", "shared"]
+    assert cobuy.count_pairs(shop) == cobuy.similar(shop).height == 0
+    assert cobuy.recommend(shop).height == cobuy.recommend(shop, threshold=0.5).height == 0
