@@ -27,6 +27,11 @@ def kernel(function: Function) -> Function:
     except RuntimeError:
         compiled = numba.njit(**_OPTIONS)(function)
         _notice.cached = False
+    else:
+        # Before it loads a kernel, Numba imports all of its compiler, and SciPy if that is there.
+        # That takes a third of a second, and code that never allocates needs none of it.
+        cache = compiled._cache
+        cache.load_overload = getattr(cache, "_load_overload", cache.load_overload)
     return cast(Function, compiled)
 
 

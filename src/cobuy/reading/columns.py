@@ -17,6 +17,7 @@ _PRODUCT_WORDS = {*known.SKUS, *known.PRODUCT_IDS, *known.PRODUCT_NOUNS, *known.
 _PRODUCT_WORDS |= known.BARCODES | known.PRODUCT_LISTS
 _OTHER_WORDS = known.LOOSE_NAMES.union(*(tier for t in known.EVERYDAY.values() for tier in t))
 _OTHER_WORDS |= {mark for vendor in VENDORS for mark in words(vendor.marks)}
+_ALL_WORDS = _CUSTOMER_WORDS | _PRODUCT_WORDS | _OTHER_WORDS
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
 
 
@@ -43,7 +44,7 @@ def header_likeness(row: Row, options: ReadOptions) -> int:
     names = {plain(cell) for cell in row if len(cell) < 100}
     told = {plain(name) for name in named_columns(options).values()}
     names |= {_NUMBERED.sub(r"\1\3", name) for name in names if not name.isdigit()}
-    return len(names & (_CUSTOMER_WORDS | _PRODUCT_WORDS | _OTHER_WORDS | told) - {""})
+    return len(((names & _ALL_WORDS) | (names & told)) - {""})
 
 
 def names_customer(cell: str) -> bool:

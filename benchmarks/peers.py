@@ -1,0 +1,113 @@
+"""Each peer's fastest known way to do a job, on all cores, from a customers x products matrix.
+
+A join returns (a, b, similarity) with each pair once. A top-k search returns its similarities.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def scipy_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
+    """Sort by size, and multiply each block by only the rows that its size allows."""
+    order = np.argsort(np.diff(matrix.indptr), kind="stable")
+    rows = matrix[order].astype(np.int32)
+    sizes, p, q = np.diff(rows.indptr), t.numerator, t.denominator
+
+    def block(start: int) -> Pairs:
+        stop = min(start + 1000, len(sizes))
+        first = int(np.searchsorted(sizes, -(-int(sizes[start]) * p // q)))
+        shared = rows[first:stop] @ rows[start:stop].T.tocsr()
+        # The least overlap that any pair of the block needs rules out most, and cheaply.
+        least = -(-p * int(sizes[first] + sizes[start]) // (p + q))
+        at = np.flatnonzero(shared.data >= least) if least > 1 else slice(None)
+        if least > 1:
+            a = np.searchsorted(shared.indptr, at, side="right") - 1 + first
+        else:
+            a = np.repeat(np.arange(first, stop, dtype=np.int32), np.diff(shared.indptr))
+        b, overlap = shared.indices[at] + start, shared.data[at]
+        union = sizes[a] + sizes[b] - overlap
+        keep = (overlap * q >= union * p) & (a < b)
+        return order[a[keep]], order[b[keep]], overlap[keep] / union[keep]
+
+    with ThreadPoolExecutor(CORES) as pool:
+        parts = list(pool.map(block, range(0, len(sizes), 1000)))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def duckdb_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
+    import duckdb
+    import pyarrow as pa
+
+    sizes, p, q = np.diff(matrix.indptr), t.numerator, t.denominator
+    log = pa.table({"c": np.repeat(np.arange(len(sizes)), sizes), "p": matrix.indices})
+    database = duckdb.connect()
+    database.register("log", log)
+    found = database.sql(f"""
+        WITH rarity AS (SELECT p, row_number() OVER (ORDER BY count(*), p)::INT r FROM log GROUP BY p),
+        sets AS MATERIALIZED (
+            SELECT c, list_sort(list(r)) items, count(*) n FROM log JOIN rarity USING (p) GROUP BY c),
+        probes AS (SELECT c, n, unnest(items[1:n - (n * {p} + {q - 1}) // {q} + 1]) r FROM sets),
+        entries AS (
+            SELECT c, n, unnest(items[1:n - (2 * n * {p} + {p + q - 1}) // {p + q} + 1]) r FROM sets),
+        candidates AS (
+            SELECT DISTINCT x.c a, y.c b FROM entries x JOIN probes y USING (r)
+            WHERE (x.n < y.n OR (x.n = y.n AND x.c < y.c)) AND x.n * {q} >= y.n * {p}),
+        checked AS (
+            SELECT a, b, len(list_intersect(x.items, y.items)) o, x.n + y.n total
+            FROM candidates JOIN sets x ON x.c = a JOIN sets y ON y.c = b)
+        SELECT a, b, o / (total - o) s FROM checked WHERE o * {q} >= (total - o) * {p}
+    """).fetchnumpy()
+    return found["a"], found["b"], found["s"]
+
+
+def similaripy_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
+    """It keeps k for each row, and sets memory aside for that many. This k is just enough."""
+    import similaripy
+
+    found = similaripy.jaccard(
+        matrix,
+        k=int(os.environ["MOST_PARTNERS"]) + 1,
+        threshold=float(t) - 1e-6,
+        binary=True,
+        verbose=False,
+        format_output="coo",
+        num_threads=CORES,
+    )
+    keep = (found.row < found.col) & (found.data > 0)
+    return found.row[keep], found.col[keep], found.data[keep]
+
+
+def set_similarity_search_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
+    from SetSimilaritySearch import all_pairs
+
+    sets = [row.tolist() for row in np.split(matrix.indices, matrix.indptr[1:-1])]
+    found = np.array(list(all_pairs(sets, "jaccard", float(t) - 1e-9)))
+    return found[:, 0].astype(int), found[:, 1].astype(int), found[:, 2]
+
+
+def _unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    sizes = np.diff(matrix.indptr)
+    values = np.repeat(1 / np.sqrt(sizes, dtype=np.float32), sizes)
+    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def sp_matmul_rs_top(matrix: sparse.csr_matrix, k: int) -> Any:
+    from sp_matmul_rs import sp_matmul_topn
+
+    rows = _unit_rows(matrix)
+    return sp_matmul_topn(rows, rows.T.tocsr(), top_n=k + 1, n_threads=CORES)
+
+
+def sparse_dot_topn_top(matrix: sparse.csr_matrix, k: int) -> Any:
+    from sparse_dot_topn import sp_matmul_topn
+
+    rows = _unit_rows(matrix)
+    return sp_matmul_topn(rows, rows.T.tocsr(), top_n=k + 1, n_threads=CORES)
