@@ -3,6 +3,7 @@
 A join returns (a, b, similarity) with each pair once. A top-k search returns its similarities.
 """
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -51,15 +52,19 @@ def duckdb_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
     database = duckdb.connect()
     database.register("log", log)
     found = database.sql(f"""
-        WITH rarity AS (SELECT p, row_number() OVER (ORDER BY count(*), p)::INT r FROM log GROUP BY p),
+        WITH rarity AS (
+            SELECT p, row_number() OVER (ORDER BY count(*), p)::INT r FROM log GROUP BY p),
         sets AS MATERIALIZED (
-            SELECT c, list_sort(list(r)) items, count(*) n FROM log JOIN rarity USING (p) GROUP BY c),
-        probes AS (SELECT c, n, unnest(items[1:n - (n * {p} + {q - 1}) // {q} + 1]) r FROM sets),
-        entries AS (
-            SELECT c, n, unnest(items[1:n - (2 * n * {p} + {p + q - 1}) // {p + q} + 1]) r FROM sets),
+            SELECT c::INT c, list_sort(list(r)) items, count(*)::INT n
+            FROM log JOIN rarity USING (p) GROUP BY c),
+        tokens AS MATERIALIZED (
+            SELECT c, n, unnest(items) r, n + 1 - generate_subscripts(items, 1)::INT rest
+            FROM sets),
         candidates AS (
-            SELECT DISTINCT x.c a, y.c b FROM entries x JOIN probes y USING (r)
-            WHERE (x.n < y.n OR (x.n = y.n AND x.c < y.c)) AND x.n * {q} >= y.n * {p}),
+            SELECT DISTINCT x.c a, y.c b FROM tokens x JOIN tokens y USING (r)
+            WHERE x.rest * {p + q} >= 2 * x.n * {p} AND y.rest * {q} >= y.n * {p}
+              AND (x.n < y.n OR (x.n = y.n AND x.c < y.c))
+              AND least(x.rest, y.rest) * {p + q} >= (x.n + y.n) * {p}),
         checked AS (
             SELECT a, b, len(list_intersect(x.items, y.items)) o, x.n + y.n total
             FROM candidates JOIN sets x ON x.c = a JOIN sets y ON y.c = b)
@@ -69,20 +74,28 @@ def duckdb_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
 
 
 def similaripy_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
-    """It keeps k for each row, and sets memory aside for that many. This k is just enough."""
+    """In blocks by size, as for SciPy. It sets memory aside for k a row, so k is just enough."""
     import similaripy
 
-    found = similaripy.jaccard(
-        matrix,
-        k=int(os.environ["MOST_PARTNERS"]) + 1,
-        threshold=float(t) - 1e-6,
-        binary=True,
-        verbose=False,
-        format_output="coo",
-        num_threads=CORES,
-    )
-    keep = (found.row < found.col) & (found.data > 0)
-    return found.row[keep], found.col[keep], found.data[keep]
+    order = np.argsort(np.diff(matrix.indptr), kind="stable")
+    rows, parts = matrix[order], []
+    sizes = np.diff(rows.indptr)
+    for start in range(0, len(sizes), 4000):
+        stop = start + 4000
+        first = int(np.searchsorted(sizes, math.ceil(int(sizes[start]) * t)))
+        found = similaripy.jaccard(
+            rows[start:stop],
+            rows[first:stop].T.tocsr(),
+            k=int(os.environ["MOST_PARTNERS"]) + 1,
+            threshold=float(t) - 1e-6,
+            verbose=False,
+            format_output="coo",
+            num_threads=CORES,
+        )
+        at = np.flatnonzero(found.data)
+        at = at[found.col[at] + first < found.row[at] + start]
+        parts.append((order[found.row[at] + start], order[found.col[at] + first], found.data[at]))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def set_similarity_search_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:

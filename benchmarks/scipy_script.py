@@ -6,8 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 import polars as pl
-from peers import scipy_pairs
 from scipy import sparse
+
+from peers import scipy_pairs
 
 source, threshold, target = sys.argv[1:]
 with gzip.open(source) as file:

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -51,3 +52,12 @@ def run(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    def free_port():
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            return server.getsockname()[1]
+
+    return free_port

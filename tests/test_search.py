@@ -85,8 +85,13 @@ def test_a_threshold_is_inclusive_and_exact(threshold):
 
 @pytest.mark.parametrize(
     ("threshold", "count"),
-    [(5 / 7, 1), ("0.7142857142857143", 0), (Fraction(5, 7) + Fraction(1, 10**30), 0)]
-    + [(Fraction(5, 7) - Fraction(1, 10**30), 1), (1e-300, 1)],
+    [
+        (5 / 7, 1),
+        ("0.7142857142857143", 0),
+        (Fraction(5, 7) + Fraction(1, 10**30), 0),
+        (Fraction(5, 7) - Fraction(1, 10**30), 1),
+        (1e-300, 1),
+    ],
 )
 def test_thresholds_a_hair_from_a_pair(threshold, count):
     assert cobuy.count_pairs({1: range(7), 2: range(5)}, threshold) == count

@@ -29,10 +29,8 @@ _TASTES = (
 _GROUP_PRODUCTS = 40
 _BLOCK_ROWS = 1 << 18
 _MOST_PRODUCTS, _MOST_CUSTOMERS = 10**8, 10**10
-_SHARES = (
-    0.6,
-    0.75,
-)  # from the customer's own group, then from a second; the rest are best-sellers
+# From the customer's own group, then from a second. The rest are best-sellers.
+_SHARES = (0.6, 0.75)
 _REDRAWS = 6
 _FIRST_DAY = (date(2025, 1, 1) - date(1970, 1, 1)).days
 
@@ -110,9 +108,8 @@ def _purchases(
         own = (
             (source < _SHARES[1]) & (liked < products) & ~(widely & (sizes[who] > _GROUP_PRODUCTS))
         )
-        return who * products + np.where(
-            own, liked, np.minimum(other, products - 1).astype(np.int64)
-        )
+        what = np.where(own, liked, np.minimum(other, products - 1).astype(np.int64))
+        return np.asarray(who * products + what)
 
     # A product that a customer drew twice is drawn again, so that sizes keep their mean.
     keys = draw(np.repeat(np.arange(customers), sizes), widely=False)

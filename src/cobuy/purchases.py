@@ -93,9 +93,8 @@ class Purchases:
     def customer_numbers(self, wanted: Ids) -> Array:
         places, missing = find(self.customers, wanted)
         if missing:
-            raise CobuyError(
-                f"Unknown customer {listed(missing)}. Ids here look like {listed(self.customers[:3])}."
-            )
+            some = listed(self.customers[:3])
+            raise CobuyError(f"Unknown customer {listed(missing)}. Ids here look like {some}.")
         return np.array(places, np.int64)
 
     def product_numbers(self, wanted: Ids, where: str) -> tuple[Array, int]:

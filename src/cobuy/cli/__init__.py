@@ -1,6 +1,7 @@
 """The `cobuy` command. Heavy libraries load inside commands, so that --help is instant."""
 
 import contextlib
+import io
 import os
 import signal
 import sys
@@ -19,6 +20,8 @@ def main() -> NoReturn:
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     start_logging()
     status = _run()
     with contextlib.suppress(OSError):

@@ -51,12 +51,10 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[
-                list[str] | None if name == "sheet" else str | None,
-                Option(metavar=metavar, help=text),
-            ],
+            annotation=Annotated[kind, Option(metavar=metavar, help=text)],
         )
         for name, (metavar, text) in _READING.items()
+        for kind in [list[str] | None if name == "sheet" else str | None]
     ]
     declared: Any = functools.wraps(command)(lambda **given: command(**given))
     declared.__signature__ = inspect.Signature([*own, *shared])

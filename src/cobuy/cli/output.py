@@ -65,9 +65,8 @@ def _top_rows(table: Table) -> tuple[pl.DataFrame, str]:
     for batch in table:
         if (top := top.vstack(batch.head(_SHOWN_WHOLE + 1))).height > _SHOWN_WHOLE:
             total = f" of {table.count():,} {table.noun}" if table.quick_count else " rows"
-            return top.head(
-                _SHOWN_OF_MORE
-            ), f"The first {_SHOWN_OF_MORE}{total}. Save all with -o FILE."
+            note = f"The first {_SHOWN_OF_MORE}{total}. Save all with -o FILE."
+            return top.head(_SHOWN_OF_MORE), note
     return top, "" if top.height else f"There are no {table.noun}."
 
 

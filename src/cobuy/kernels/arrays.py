@@ -4,13 +4,17 @@ Kernels call a product an *item*, and number items from the rarest to the common
 commonest are the *head*: a set holds them as the bits of one word. All others are the *tail*.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Word: TypeAlias = Any  # 64 bits, unsigned
+
+# In a kernel, int() keeps an unsigned type, and unsigned with signed makes a float.
+signed = cast(Callable[[Any], int], np.int64)
 
 HEAD_ITEMS = 64
 SIEVE_WIDTH = 32

@@ -34,3 +34,39 @@ def product_at_least(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         return builder.icmp_unsigned(">=", builder.mul(a, b), builder.mul(c, d))
 
     return types.boolean(types.int64, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def folded_product(typing: Any, a: Any, b: Any) -> Any:
+    """The upper half of the 128-bit product, xor its lower half."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.mul(*(builder.zext(value, ir.IntType(128)) for value in args))
+        folded = builder.xor(product, builder.lshr(product, ir.IntType(128)(64)))
+        return builder.trunc(folded, ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def word_at(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.inttoptr(args[0], ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to load array[index] of a flat array. An index out of range does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        address = builder.bitcast(builder.gep(data, [args[1]]), byte)
+        builder.call(fetch, [address, number(0), number(3), number(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), emit

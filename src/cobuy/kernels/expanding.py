@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import Array, Members
+from cobuy.kernels.arrays import Array, Members, signed
 from cobuy.kernels.jit import kernel
 from cobuy.kernels.measures import similarity
 from cobuy.kernels.sorting import SortScratch, sort_by_high_half
@@ -44,7 +44,7 @@ def expand_pairs(
         for at in range(matches.starts[probe], matches.starts[probe + 1]):
             other, shared = matches.sets[np.uint64(at)], matches.shared[np.uint64(at)]
             for place in range(members.starts[other + 1] - 1, members.starts[other] - 1, -1):
-                member = np.int64(members.customers[np.uint64(place)])
+                member = signed(members.customers[np.uint64(place)])
                 if member <= customer:
                     break
                 scratch.keys[np.uint64(count)] = (member << 32) | shared
@@ -55,7 +55,7 @@ def expand_pairs(
             row, partner, shared = np.uint64(used + i), np.uint32(keys[i] >> 32), np.int32(keys[i])
             out.customer_a[row] = label
             out.customer_b[row] = labels[partner]
-            out.similarity[row] = similarity(measure, np.int64(shared), n, sizes[partner])
+            out.similarity[row] = similarity(measure, signed(shared), n, sizes[partner])
             out.shared[row] = shared
         used += count
     return probes, used

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cobuy.kernels.arrays import Array, Lists, Members, Sets, Word
+from cobuy.kernels.arrays import Array, Lists, Members, Sets, Word, signed
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import Bar, reaches
 
@@ -59,7 +59,7 @@ def number_distinct_rows(
     mask = len(table) - 1
     for i in range(len(rows)):
         row = rows[i]
-        slot = np.int64(hashes[row]) & mask
+        slot = signed(hashes[row]) & mask
         while table[slot]:
             other = row_of_set[table[slot] - 1]
             if hashes[other] == hashes[row] and _same_row(starts, products, row, other):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Members, Sets, Weights, Word
+from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Members, Sets, Weights, Word, signed
 from cobuy.kernels.bits import lowest_bit, popcount
 from cobuy.kernels.indexing import bit
 from cobuy.kernels.jit import helper, kernel
@@ -139,7 +139,7 @@ def _split_by_weight(
         return head, 1.0, 0.0
     heavy, heaviest = np.uint64(0), 0
     while head:
-        position = lowest_bit(np.int64(head))
+        position = lowest_bit(signed(head))
         weight = weights.items[index.first_head + position]
         if not heavy:
             heaviest = weight

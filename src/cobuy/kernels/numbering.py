@@ -2,25 +2,30 @@
 
 import numpy as np
 
-from cobuy.kernels.arrays import Array
+from cobuy.kernels.arrays import Array, signed
+from cobuy.kernels.bits import prefetch
 from cobuy.kernels.jit import kernel
 
 _CODE = np.uint64(0xFFFFFFFF)
+_AHEAD = 16
 
 
 @kernel
-def number_hashes(
-    hashes: Array, checks: Array, slots: Array, known: int, codes: Array, firsts: Array
-) -> int:
+def number_hashes(hashes: Array, slots: Array, known: int, codes: Array, firsts: Array) -> int:
     """Give equal values equal codes, counting on from `known`. Returns how many are new.
 
-    A value is told by its hash and the upper half of its check. A slot holds those, and in the
-    lower half its code plus one. `slots` must have room for all values.
+    A value is told by one and a half words of hash. A slot holds those, and in the last half its
+    code plus one. `slots` must have room for all values.
     """
     mask = np.uint64(len(slots) - 1)
-    new = 0
+    new, code = 0, np.uint64(0)
     for row in range(len(hashes)):
-        key, check = hashes[row], checks[row] & ~_CODE
+        if row + _AHEAD < len(hashes):
+            prefetch(slots, 2 * signed(hashes[row + _AHEAD, 0] & mask))
+        key, check = hashes[row, 0], hashes[row, 1] & ~_CODE
+        if row and key == hashes[row - 1, 0] and hashes[row, 1] == hashes[row - 1, 1]:
+            codes[row] = code
+            continue
         at = key & mask
         while slots[at, 1] and (slots[at, 0] != key or slots[at, 1] & ~_CODE != check):
             at = (at + np.uint64(1)) & mask
@@ -28,7 +33,8 @@ def number_hashes(
             firsts[new] = row
             new += 1
             slots[at, 0], slots[at, 1] = key, check | np.uint64(known + new)
-        codes[row] = (slots[at, 1] & _CODE) - np.uint64(1)
+        code = (slots[at, 1] & _CODE) - np.uint64(1)
+        codes[row] = code
     return new
 
 
@@ -44,9 +50,35 @@ def move_slots(old: Array, slots: Array) -> None:
 
 
 @kernel
-def add_field(codes: Array, fields: Array, keys: Array) -> None:
-    for row in range(len(keys)):
-        keys[row] |= fields[codes[row]]
+def count_by_bucket(codes: Array, numbers: Array, kept: Array, shift: int, counts: Array) -> None:
+    for row in range(len(codes)):
+        if not len(kept) or kept[row]:
+            counts[numbers[codes[row]] >> shift] += 1
+
+
+@kernel
+def deal_keys(
+    codes: tuple[Array, ...],
+    numbers: tuple[Array, ...],
+    kept: Array,
+    bits: tuple[int, int, int],
+    next_place: Array,
+    keys: Array,
+) -> None:
+    """Pack (customer, product, day) into a key, and put it in the bucket of its customer.
+
+    `bits` are those of the customers in a bucket, of products and of days.
+    """
+    shift, product_bits, day_bits = bits
+    for row in range(len(codes[0])):
+        if not len(kept) or kept[row]:
+            customer = signed(numbers[0][codes[0][row]])
+            key = ((customer & ((1 << shift) - 1)) << product_bits) | numbers[1][codes[1][row]]
+            if day_bits:
+                key = (key << day_bits) | numbers[2][codes[2][row]]
+            bucket = np.uint64(customer >> shift)
+            keys[np.uint64(next_place[bucket])] = key
+            next_place[bucket] += 1
 
 
 @kernel
@@ -60,13 +92,15 @@ def unpack_rows(
     days: Array,
 ) -> int:
     """Keep the last of each run of sorted (customer, product, day) keys. Returns how many."""
-    used, previous = -1, -1
+    used = begun = 0
     for row in range(len(keys)):
         pair = keys[row] >> day_bits
-        fresh = pair != previous
-        used, previous = used + fresh, pair
-        sizes[np.uint64(pair >> product_bits)] += fresh
-        bought[np.uint64(used)] = pair & ((1 << product_bits) - 1)
-        if len(days):
-            days[np.uint64(used)] = calendar[np.uint64(keys[row] & ((1 << day_bits) - 1))]
-    return used + 1
+        following = keys[row + 1] >> day_bits if row + 1 < len(keys) else -1
+        if following != pair:
+            bought[np.uint64(used)] = pair & ((1 << product_bits) - 1)
+            if len(days):
+                days[np.uint64(used)] = calendar[np.uint64(keys[row] & ((1 << day_bits) - 1))]
+            used += 1
+            if following >> product_bits != pair >> product_bits:
+                sizes[np.uint64(pair >> product_bits)], begun = used - begun, used
+    return used

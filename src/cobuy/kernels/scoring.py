@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import Array, Sets
+from cobuy.kernels.arrays import Array, Sets, signed
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import SLACK, similarity
 from cobuy.kernels.shortlist import Shortlist, begin, offer, raise_cut, rank
@@ -52,7 +52,7 @@ def match_similarities(
         n = probes.sizes[rows[probe]]
         for at in range(matches.starts[probe], matches.starts[probe + 1]):
             m = sets.sizes[matches.sets[at]]
-            out[at] = similarity(measure, np.int64(matches.shared[at]), n, m)
+            out[at] = similarity(measure, signed(matches.shared[at]), n, m)
 
 
 @helper
@@ -99,7 +99,7 @@ def score_products(
             item = touched[at]
             score = sums[item, 0] * shelf.factors[item]
             if score > level:
-                offer(best, shelf.products[item], _rounded(score), np.int64(item))
+                offer(best, shelf.products[item], _rounded(score), signed(item))
                 level = SLACK * raise_cut(best)
 
         first = used

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import Array
+from cobuy.kernels.arrays import Array, signed
 from cobuy.kernels.jit import helper
 from cobuy.kernels.sorting import SortScratch, sort_by_high_half, sort_scratch
 
@@ -43,7 +43,7 @@ def new_shortlist(ids: int) -> Shortlist:
 
 @helper
 def _bucket(score: float) -> int:
-    return np.int64(np.float32(score).view(np.uint32) >> _BUCKET_SHIFT)  # type: ignore[return-value]
+    return signed(np.float32(score).view(np.uint32) >> _BUCKET_SHIFT)
 
 
 @helper
@@ -91,7 +91,7 @@ def rank(best: Shortlist) -> int:
 
     keys, count = best.sorting.keys, 0
     for place in range(best.state[_COUNT]):
-        keys[np.uint64(count)] = (np.int64(ids[place]) << 32) | place
+        keys[np.uint64(count)] = (signed(ids[place]) << 32) | place
         count += _bucket(scores[place]) >= cut
     # Sorting by id and by bucket leaves the insertion below little to do, however many ties.
     if count > _MANY:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Sets
+from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Sets, signed
 from cobuy.kernels.bits import lowest_bit, popcount
 from cobuy.kernels.indexing import bit
 from cobuy.kernels.jit import helper, kernel
@@ -59,7 +59,7 @@ def match_sets(
     for probe in range(len(rows)):
         if used + len(sets.sizes) >= len(matches.sets):
             return probe
-        row, first_set = rows[probe], np.int64(first_sets[probe])
+        row, first_set = rows[probe], signed(first_sets[probe])
         items = probes.items[probes.starts[row] : probes.starts[row + 1]]
         n, head = probes.sizes[row], probes.heads[row]
         tail_length = len(items) - popcount(head)
@@ -117,7 +117,7 @@ def match_sets(
                     passed &= passed - 1
                     other = lists.sets[entry]
                     fresh = settle(tally, floor, other)
-                    shared = popcount(head & lists.heads[entry]) + np.int64(in_tail)
+                    shared = popcount(head & lists.heads[entry]) + signed(in_tail)
                     if fresh and rest & others[entry]:
                         shared += _marked(sets, other, scratch.in_probe) - 1
                     place = np.uint64(used)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Lists, Weights, Word
+from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Lists, Weights, Word, signed
 from cobuy.kernels.bits import popcount
 from cobuy.kernels.jit import helper
 from cobuy.kernels.measures import COSINE, denominator_line
@@ -68,7 +68,7 @@ def sieve(
         )
         passed = np.uint32(passed | (np.uint32(keep) << np.uint32(lane)))
     left = stop - start
-    return np.int64(passed) & ((1 << left) - 1 if left < SIEVE_WIDTH else -1)  # type: ignore[return-value]
+    return signed(passed) & ((1 << left) - 1 if left < SIEVE_WIDTH else -1)
 
 
 @helper
@@ -102,7 +102,7 @@ def count_entries(
     for at in range(start, stop):
         row = sets[np.uint64(at)]
         mark = tally.marks[row]
-        met = np.int64(mark > floor)
+        met = signed(mark > floor)
         tally.marks[row] = ((mark if met else floor) + 2 * weight) | met
         tally.repeats[np.uint64(repeats)] = row
         repeats += met & ~mark
@@ -132,7 +132,7 @@ def item_weight(weights: Weights | None, item: int) -> int:
 @helper
 def head_weight(weights: Weights | None, head: Word) -> int:
     if weights is None:
-        return np.int64(popcount(head))  # type: ignore[return-value]
+        return signed(popcount(head))
     total = 0
     for byte in range(8):
         total += weights.head_bytes[byte, (head >> np.uint64(8 * byte)) & np.uint64(255)]

@@ -6,46 +6,39 @@ import numpy as np
 import polars as pl
 
 from cobuy.engines.threads import for_each
-from cobuy.errors import CobuyError, TooLargeError
+from cobuy.errors import CobuyError
 from cobuy.ids import find, listed
-from cobuy.kernels.arrays import Array, starts_of
-from cobuy.kernels.numbering import add_field, unpack_rows
+from cobuy.kernels.arrays import Array
 from cobuy.options import ReadOptions
 from cobuy.purchases import NO_DAY, Account, Purchases
 from cobuy.reading import vendors
-from cobuy.reading.coding import Coded, code_column
-from cobuy.reading.dates import as_day, code_dates, read_dates
-from cobuy.reading.lines import Lines, as_text
+from cobuy.reading.coding import Coded
+from cobuy.reading.dates import as_day, read_dates
+from cobuy.reading.lines import Lines, stack
+from cobuy.reading.rows import sort_rows
 from cobuy.reading.sifting import Sieve, keep_between, net_returns
 from cobuy.reading.vocabulary import clean_ids, is_one_of, number_ids
 
-_FLAGS = ("cancelled", "refund")
-_IDS = ("customer", "product")
-
 
 def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchases:
-    frame = _stack([part.frame for part in parts])
-    account = Account([part.taken for part in parts], frame.height)
+    columns = stack(parts)
+    sieve = Sieve(len(columns["customer"].codes), account := Account([p.taken for p in parts]))
+    account.rows = sieve.rows
     for reason, rows in (skip for part in parts for skip in part.skipped.items()):
         account.rows += rows
         account.skip(reason, rows)
 
-    def code(role: str) -> Coded:
-        codes, values = (code_dates if role == "date" else code_column)(frame[role])
-        cleaned = role in _IDS and not parts[0].verbatim
-        return Coded(codes, clean_ids(values, role) if cleaned else values)
+    def clean(role: str) -> Coded:
+        codes, values = columns[role]
+        return Coded(codes, values if parts[0].verbatim else clean_ids(values, role))
 
-    roles = [role for role in frame.columns if role not in _FLAGS]
-    columns = dict(zip(roles, for_each(code, roles, threads), strict=True))
-    flags = {role: frame[role].fill_null(False).to_numpy() for role in _FLAGS if role in frame}
-    flags = {role: rows for role, rows in flags.items() if rows.any()}
-    sieve, customer, product = Sieve(frame.height, account), *(columns[role] for role in _IDS)
-
+    customer, product = for_each(clean, ["customer", "product"], threads)
+    columns |= {"customer": customer, "product": product}
     is_log = any(part.is_log for part in parts)
     _skip_blanks(sieve, customer, product, parts, is_log)
     _leave_out(sieve, product, options)
     date_problem = _read_dates(sieve, columns, parts, options)
-    net_returns(sieve, columns, flags, options.get("decimal_mark"))
+    net_returns(sieve, columns, options.get("decimal_mark"))
     if is_log and not account.used:
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in account.skipped.items())
         why = f"every row was skipped ({reasons})" if reasons else "it has a header and no rows"
@@ -57,28 +50,17 @@ def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchase
     (customers, customer_numbers), (products, product_numbers) = for_each(
         lambda job: number_ids(*job), jobs, threads
     )
-    starts, bought, days = _rows(
-        [(customer.codes, customer_numbers), (product.codes, product_numbers)],
-        columns.get("date"),
-        len(customers),
-        sieve,
-    )
+    day = None
     if dates := columns.get("date"):
+        day = (dates.codes, dates.values.to_physical().fill_null(NO_DAY).clip(NO_DAY).to_numpy())
         used = dates.values.filter(sieve.values_in_use(dates)).drop_nulls().sort()
         account.dates = (used[0], used[-1]) if len(used) else None
+    fields = ((customer.codes, customer_numbers), (product.codes, product_numbers), day)
+    starts, bought, days = sort_rows(*fields, sieve.kept, len(customers), threads)
     names = None
     if "name" in columns:
         names = _usual_names(sieve, columns["name"], product_numbers[product.codes], len(products))
     return Purchases(starts, bought, customers, products, names, days, date_problem, account)
-
-
-def _stack(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Where files differ in a column's type, it becomes text."""
-    kinds = pl.concat([frame.clear() for frame in frames], how="diagonal_relaxed").columns
-    mixed = [c for c in kinds if len({f.schema[c] for f in frames if c in f}) > 1]
-    mixed = [c for c in mixed if not all(f.schema[c].is_integer() for f in frames if c in f)]
-    frames = [f.with_columns(as_text(f, c).alias(c) for c in mixed if c in f) for f in frames]
-    return pl.concat(frames, how="diagonal_relaxed", rechunk=False)
 
 
 def _skip_blanks(
@@ -89,10 +71,9 @@ def _skip_blanks(
     if nobody.any() and nothing.any():
         sieve.skip_rows("empty", nobody[customer.codes] & nothing[product.codes])
     if is_log:
-        headers = [tuple(name.lower() for name in part.header) for part in parts if part.header]
         tops = [
-            is_one_of(c.values, names)
-            for c, names in zip((customer, product), zip(*headers, strict=True), strict=True)
+            is_one_of(column.values, tuple(p.header[at].lower() for p in parts if p.header))
+            for at, column in enumerate((customer, product))
         ]
         if tops[0].any() and tops[1].any():
             sieve.skip_rows("repeated header", tops[0][customer.codes] & tops[1][product.codes])
@@ -131,30 +112,6 @@ def _read_dates(
             raise CobuyError(problem or "--since and --until need dates. Name a --date-column.")
         keep_between(sieve, columns["date"], since, until)
     return problem
-
-
-def _rows(
-    fields: list[tuple[Array, Array]], dates: Coded | None, customers: int, sieve: Sieve
-) -> tuple[Array, Array, Array | None]:
-    """Sort (customer, product, day) as one number, and keep each purchase's last day."""
-    calendar = np.empty(0, np.int32)
-    if dates:
-        day_numbers = dates.values.to_physical().fill_null(NO_DAY).clip(NO_DAY).to_numpy()
-        calendar, places = np.unique(day_numbers, return_inverse=True)
-        fields = [*fields, (dates.codes, places)]
-    widths = [int(numbers.max(initial=0)).bit_length() for _, numbers in fields]
-    if sum(widths) > 63:
-        raise TooLargeError("Customers times products times distinct days must stay below 2^60.")
-
-    keys = np.zeros(sieve.rows, np.int64)
-    for at, (codes, numbers) in enumerate(fields):
-        add_field(codes, numbers << sum(widths[at + 1 :]), keys)
-    keys = sieve.of(keys)
-    keys.sort()
-    sizes, bought = np.zeros(customers, np.int64), np.empty(len(keys), np.uint32)
-    days = np.empty(len(keys) if dates else 0, np.int32)
-    used = unpack_rows(keys, widths[1], sum(widths[2:]), calendar, sizes, bought, days)
-    return starts_of(sizes), bought[:used], days[:used] if dates else None
 
 
 def _usual_names(sieve: Sieve, name: Coded, products: Array, count: int) -> pl.Series | None:

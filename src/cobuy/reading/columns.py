@@ -156,7 +156,7 @@ class _Chooser:
             if (parts := _NUMBERED.fullmatch(name))
         ]
         groups: dict[str, dict[str, int]] = {}
-        for role, names in ((role, names) for role in tiers for names in tiers[role]):
+        for role, names in ((key, tier) for key in tiers for tier in tiers[key]):
             for number, name, at in numbered:
                 if name in names:
                     groups.setdefault(number, {}).setdefault(role, at)

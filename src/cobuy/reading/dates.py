@@ -7,7 +7,6 @@ import polars as pl
 
 from cobuy.errors import CobuyError
 from cobuy.ids import listed
-from cobuy.reading.coding import Coded, code_column
 from cobuy.reading.vendors import MISSING
 
 _ISO = r"^\s*\d{4}-\d\d-\d\d"
@@ -50,18 +49,18 @@ def as_day(option: str, value: str | date | None) -> date | None:
         raise CobuyError(f"{option} must be a date such as 2024-01-31, not {value!r}.") from None
 
 
-def code_dates(column: pl.Series) -> Coded:
-    """Code by day where that is cheap, as times would make every value distinct."""
+def without_time(column: pl.Series) -> pl.Series:
+    """Drop the time where that is cheap, as it would make every value distinct."""
     if column.dtype in (pl.Date, pl.Datetime):
-        return code_column(column.dt.date())
-    column = (
-        column.cast(pl.String) if not column.dtype.is_nested() else column.clear().cast(pl.String)
-    )
+        return column.dt.date()
+    if column.dtype.is_nested():
+        return pl.Series(column.name, dtype=pl.String).clear(len(column))
+    column = column.cast(pl.String)
     if column.head(100).str.contains(_ISO + ".").any():
-        days = code_column(column.str.head(10))
-        if (days.values.str.contains(_ISO) | (days.values == "")).all():
+        days = column.str.head(10)
+        if (days.unique().str.contains(_ISO + "|^$")).all():
             return days
-    return code_column(column)
+    return column
 
 
 def read_dates(values: pl.Series, order: str | None, from_workbook: bool) -> Dates:

@@ -5,20 +5,23 @@ import gzip
 import io
 import mmap
 import os
+import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO
 
 from cobuy.errors import CobuyError
 from cobuy.reading import limits
+from cobuy.table import free_memory
 
 _SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", ".pq", ".jsonl", ".ndjson"}
 _SUFFIXES |= {".json", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz", ".zip"}
 _WORKBOOK_MARKS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_MAY_HOLD_PASSWORD = re.compile(r"..:.*@|password=|pwd=", re.IGNORECASE | re.DOTALL)
 _BLOCK = 1 << 22
 _DEEPEST_PACKING = 3
 
@@ -41,7 +44,8 @@ def open_files(names: list[str | os.PathLike[str]]) -> Iterator[File]:
     for path in {path and path.resolve(): path for path in paths}.values():
         name = str(path or "standard input")
         try:
-            yield from _unpack(_open(name, path), depth=0)
+            file = _open(name, path)
+            yield from _unpack(file, len(file.content))
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise CobuyError(f"Cannot read {name}: {cause}.") from None
@@ -59,6 +63,8 @@ def expand(name: str) -> list[Path | None]:
     if name and os.path.lexists(path):
         return [path]
     if not name or not (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
+        if _MAY_HOLD_PASSWORD.search(name):
+            raise CobuyError("The input is no file, nor a URL such as postgresql://user@host/db.")
         raise CobuyError(f"There is no file {name!r}.")
     return [found for match in matches for found in expand(match)]
 
@@ -71,37 +77,40 @@ def _is_data(path: PurePath) -> bool:
 
 def _open(name: str, path: Path | None) -> File:
     if path is None:
-        return File(name, _drain(sys.stdin.buffer, name, limits.unpacked_room(sys.maxsize)))
+        return File(name, _drain(sys.stdin.buffer, name, lambda: sys.maxsize))
     with path.open("rb") as stream:
         if path.is_file() and path.stat().st_size:
             return File(name, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), path)
-        return File(name, _drain(stream, name, limits.unpacked_room(sys.maxsize)))
+        return File(name, _drain(stream, name, lambda: sys.maxsize))
 
 
-def _drain(stream: IO[bytes] | gzip.GzipFile, name: str, room: int) -> bytes:
-    whole = io.BytesIO()
+def _drain(stream: IO[bytes] | gzip.GzipFile, name: str, packed_so_far: Callable[[], int]) -> bytes:
+    whole, memory = io.BytesIO(), free_memory()
     while block := stream.read(_BLOCK):
         whole.write(block)
-        limits.check_unpacked(whole.tell(), room, name)
+        limits.check_unpacked(whole.tell(), packed_so_far(), memory, name)
     return whole.getvalue()
 
 
-def _unpack(file: File, depth: int, room: int | None = None) -> Iterator[File]:
+def _unpack(file: File, outermost: int, depth: int = 0) -> Iterator[File]:
+    """However it is nested, a file may unpack only in proportion to its `outermost` size."""
     magic = file.content[:4]
     if not magic.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         yield File(file.name, file.content, file.path, is_workbook=magic == b"\xd0\xcf\x11\xe0")
         return
     if depth == _DEEPEST_PACKING:
         raise CobuyError(f"{file.name} is packed too many times over. Unpack it first.")
-    room = room or limits.unpacked_room(len(file.content))
-    packed = file.path or io.BytesIO(file.content)
+    packed = io.BytesIO(file.content)
     if magic.startswith(b"\x1f\x8b"):
         with gzip.open(packed) as stream:
-            inner = File(file.name, _drain(stream, file.name, room))
-        yield from _unpack(inner, depth + 1, room)
+            inner = File(
+                file.name, _drain(stream, file.name, lambda: min(packed.tell(), outermost))
+            )
+        yield from _unpack(inner, outermost, depth + 1)
         return
     with zipfile.ZipFile(packed) as archive:
-        limits.check_unpacked(sum(m.file_size for m in archive.infolist()), room, file.name)
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_unpacked(size, outermost, free_memory(), file.name)
         if _WORKBOOK_MARKS & set(archive.namelist()):
             yield File(file.name, file.content, file.path, is_workbook=True)
             return
@@ -109,4 +118,4 @@ def _unpack(file: File, depth: int, room: int | None = None) -> Iterator[File]:
             raise CobuyError(f"{file.name} holds no file that cobuy reads.")
         for member in members:
             inner = File(f"{file.name}/{member}", archive.read(member))
-            yield from _unpack(inner, depth + 1, max(room // len(members), 1))
+            yield from _unpack(inner, archive.getinfo(member).compress_size, depth + 1)

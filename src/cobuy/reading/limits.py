@@ -1,7 +1,6 @@
 """Limits on input, far above real use, so that a wrong or damaged file is refused quickly."""
 
 from cobuy.errors import CobuyError
-from cobuy.table import free_memory
 
 LINE_BYTES = 32 << 20
 COLUMNS = 100_000
@@ -15,12 +14,8 @@ def check_columns(count: int, name: str) -> None:
         raise CobuyError(f"{name} has {count:,} columns, and the limit is {COLUMNS:,}.")
 
 
-def unpacked_room(packed: int) -> int:
-    return min(max(ALWAYS_UNPACKED, PACKING_RATIO * packed), free_memory() // 2)
-
-
-def check_unpacked(size: int, room: int, name: str) -> None:
-    if size > room:
+def check_unpacked(size: int, packed: int, free_memory: int, name: str) -> None:
+    if size > (room := min(max(ALWAYS_UNPACKED, PACKING_RATIO * packed), free_memory // 2)):
         raise CobuyError(
             f"{name} unpacks to more than {room >> 20:,} MB, which is past the limit for its size "
             "or for the free memory. If that is right, unpack it first."

@@ -8,16 +8,17 @@ import polars as pl
 
 from cobuy.errors import CobuyError
 from cobuy.ids import listed
+from cobuy.reading.coding import code_table
 from cobuy.reading.layouts import Lists
 from cobuy.reading.lines import Lines
-from cobuy.reading.sheets import Headed
+from cobuy.reading.sheets import Headed, whole
 from cobuy.reading.vendors import MISSING, TOTALS
 
 _NOT_BOUGHT = r"^(?:[-+]?0*(?:[.,]0*)?|-[\d.,]+|false|no)$"
 _BOUGHT = r"^(?:\+?[\d.,]+|true|yes|x)$"
 
 
-def from_lists(lists: Lists, lines_before: int) -> tuple[Lines, int]:
+def from_lists(lists: Lists, lines_before: int, threads: int) -> tuple[Lines, int]:
     """Baskets are numbered on from `lines_before`. Returns how many lines this sheet adds."""
     cells = lists.sheet.lists(lists.separator)
     line = pl.int_range(lines_before + 1, lines_before + 1 + pl.len(), dtype=pl.Int64)
@@ -34,16 +35,16 @@ def from_lists(lists: Lists, lines_before: int) -> tuple[Lines, int]:
         )
         frame = frame.filter("keep").drop("keep")
     how = "numbered: a customer, then products" if lists.numbered else "baskets: a customer a line"
-    return Lines(frame, f"{lists.sheet.name} as {how}", skipped), len(cells)
+    return Lines(code_table([frame], threads), f"{lists.sheet.name} as {how}", skipped), len(cells)
 
 
-def from_matrix(table: Headed) -> Lines:
+def from_matrix(table: Headed, threads: int) -> Lines:
     names = {
         str(at): name.strip()
         for at, name in enumerate(table.header)
         if at and name.strip() and name.strip().lower() not in TOTALS
     }
-    wide = table.load([0, *map(int, names)]).rename({"0": "customer"})
+    wide = table.load([0, *map(int, names)], whole).rename({"0": "customer"})
     wide = wide.filter(
         ~pl.col("customer").cast(pl.String).str.strip_chars().str.to_lowercase().is_in(TOTALS)
     )
@@ -63,20 +64,24 @@ def from_matrix(table: Headed) -> Lines:
         )
     frame = long.select("customer", product=pl.col("variable").replace_strict(names))
     frame = _with_idle_customers(frame, wide["customer"])
-    return Lines(frame, f"{table.name} as a matrix: a customer a row, a product a column")
+    return Lines(
+        code_table([frame], threads),
+        f"{table.name} as a matrix: a customer a row, a product a column",
+    )
 
 
-def from_sparse(matrix: Any) -> Lines:
+def from_sparse(matrix: Any, threads: int) -> Lines:
     rows = matrix.tocsr(copy=True)
     rows.sum_duplicates()
     everyone = np.arange(rows.shape[0], dtype=np.int64)
     customers, bought = np.repeat(everyone, np.diff(rows.indptr)), rows.data > 0
     products = rows.indices.astype(np.int64)
     frame = pl.DataFrame({"customer": customers[bought], "product": products[bought]})
-    return Lines(_with_idle_customers(frame, pl.Series(everyone)), "a sparse matrix")
+    frame = _with_idle_customers(frame, pl.Series(everyone))
+    return Lines(code_table([frame], threads), "a sparse matrix")
 
 
-def from_mapping(baskets: Mapping[Any, Iterable[Any]]) -> Lines:
+def from_mapping(baskets: Mapping[Any, Iterable[Any]], threads: int) -> Lines:
     if any(isinstance(b, str | bytes) or not isinstance(b, Iterable) for b in baskets.values()):
         raise CobuyError("Each value of a mapping must be a list or set of products.")
     lists = list(map(list, baskets.values()))
@@ -85,7 +90,8 @@ def from_mapping(baskets: Mapping[Any, Iterable[Any]]) -> Lines:
     if customers.n_unique() < len(customers):
         raise CobuyError("Two customers of the mapping are written alike, such as 7 and '7'.")
     frame = pl.DataFrame({"customer": customers.gather(owners), "product": products})
-    return Lines(_with_idle_customers(frame, customers), "a mapping", verbatim=True)
+    frame = _with_idle_customers(frame, customers)
+    return Lines(code_table([frame], threads), "a mapping", verbatim=True)
 
 
 def _series(values: list[Any]) -> pl.Series:

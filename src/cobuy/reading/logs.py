@@ -1,5 +1,6 @@
 """Order lines from tables under a header: one log, or orders and their lines apart."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
@@ -7,13 +8,20 @@ import polars as pl
 from cobuy.errors import CobuyError
 from cobuy.ids import listed
 from cobuy.options import ReadOptions
-from cobuy.reading import vendors
+from cobuy.reading.coding import Coded, code_table
 from cobuy.reading.columns import Roles, choose_roles, missing_column, named_columns
 from cobuy.reading.lines import Lines, as_text, is_blank
+from cobuy.reading.orders import (
+    OF_THE_ORDER,
+    fill_from_order,
+    fill_ids,
+    is_nobody,
+    join_orders,
+    without_second_rows,
+)
 from cobuy.reading.packed import one_product_a_row
-from cobuy.reading.sheets import Headed
+from cobuy.reading.sheets import Batches, Headed, Result, whole
 
-_OF_THE_ORDER = ("customer", "email", "date", "status", "cancelled")
 _SHOWN_ROLES = ("customer", "email", "product", "name", "quantity", "date", "status")
 
 
@@ -35,13 +43,20 @@ class Log:
             return "lines"
         return "names" if "product" in has and "name" in has else None
 
-    def load(self, roles: set[str]) -> pl.DataFrame:
+    def load(self, roles: set[str], digest: Callable[[Batches], Result]) -> Result:
         chosen = {role: at for role, at in self.roles.columns.items() if role in roles}
         repeated = sorted({at for group in self.roles.repeated for at in group.values()})
-        frame = self.table.load(sorted({*chosen.values(), *repeated}))
-        return frame.select(
-            *(pl.col(str(at)).alias(role) for role, at in chosen.items()), *map(str, repeated)
-        ).cast({pl.Categorical: pl.String, pl.Enum: pl.String, pl.Null: pl.String})
+
+        def by_role(batch: pl.DataFrame) -> pl.DataFrame:
+            columns = {role: batch[str(at)] for role, at in chosen.items()}
+            columns |= {str(at): batch[str(at)] for at in repeated}
+            return pl.DataFrame({name: _plain(column) for name, column in columns.items()})
+
+        wanted = sorted({*chosen.values(), *repeated})
+        return self.table.load(wanted, lambda batches: digest(map(by_role, batches)))
+
+    def load_whole(self) -> pl.DataFrame:
+        return self.load(set(self.roles.columns), whole)
 
     def describe(self) -> str:
         header, vendor = self.table.header, self.roles.vendor
@@ -54,7 +69,11 @@ class Log:
         return f"{self.table.name} as {kind_name} ({', '.join(taken)})"
 
 
-def from_logs(logs: list[Log], options: ReadOptions) -> list[Lines]:
+def _plain(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
+
+
+def from_logs(logs: list[Log], options: ReadOptions, threads: int) -> list[Lines]:
     of_kind = {
         kind: [log for log in logs if log.kind == kind]
         for kind in ("log", "orders", "lines", "names", None)
@@ -68,127 +87,71 @@ def from_logs(logs: list[Log], options: ReadOptions) -> list[Lines]:
         if name and logs and not any(role in log.roles.columns for log in logs):
             raise missing_column(role, logs[0].table, options)
 
-    found = [_tidy(_load_log(log), [log]) for log in of_kind["log"]]
+    found = [_streamed(log, threads) or _mended([log], [], threads) for log in of_kind["log"]]
     if paired:
-        joined = _join(of_kind["orders"], of_kind["lines"])
-        found.append(_tidy(joined, of_kind["orders"] + of_kind["lines"]))
+        found.append(_mended(of_kind["orders"], of_kind["lines"], threads))
     for catalogue in of_kind["names"]:
-        names = catalogue.load({"product", "name"})
-        names = names.select(key=as_text(names, "product"), name=as_text(names, "name"))
+        table = catalogue.load({"product", "name"}, whole)
+        names = pl.DataFrame({"key": as_text(table["product"]), "name": as_text(table["name"])})
         names = names.group_by("key").agg(pl.col("name").min())
         for lines in found:
-            frame = lines.frame.drop("name", strict=False)
-            frame = frame.with_columns(key=as_text(frame, "product"))
-            lines.frame = frame.join(names, "key", "left").drop("key")
+            codes, products = lines.columns["product"]
+            keys = as_text(products).to_frame("key")
+            named = keys.join(names, "key", "left", maintain_order="left")
+            lines.columns["name"] = Coded(codes, named["name"])
         found[-1].taken += f"; {catalogue.describe()}"
     return found
 
 
-def _load_log(log: Log) -> pl.DataFrame:
-    """Orders and addresses are loaded only if there are gaps for them to fill."""
+def _streamed(log: Log, threads: int) -> Lines | None:
+    """A log with no gaps for other columns to fill is never held in memory as text."""
     roles, spare = set(log.roles.columns), {"order", "email"}
-    frame = log.load(roles if log.roles.vendor else roles - spare)
-    if not log.roles.vendor and roles & spare and _has_gaps(frame):
-        frame = log.load(roles)
-    return _fill_from_order(frame) if "order" in frame else frame
+    if log.roles.vendor or log.roles.repeated:
+        return None
+    columns = log.load(roles - spare, lambda batches: code_table(map(_flat, batches), threads))
+    values = {role: column.values for role, column in columns.items()}
+    has_gaps = (
+        (roles & spare and is_nobody(values["customer"], None).any())
+        or (
+            "order" in roles and any(is_blank(values[r]).any() for r in OF_THE_ORDER if r in values)
+        )
+        or ("name" in roles and is_blank(values["product"]).any())
+    )
+    return None if has_gaps else _lines(columns, [log], 0)
 
 
-def _has_gaps(frame: pl.DataFrame) -> bool:
-    if any(frame[role].null_count() for role in _OF_THE_ORDER if role in frame):
-        return True
-    if frame.schema["customer"] != pl.String:
-        return bool(frame.select(is_blank(frame, "customer").any()).item())
-    return _nobody(frame["customer"].rle().struct.field("value"), None).any()
-
-
-def _nobody(customers: pl.Series, guest: str | None) -> pl.Series:
-    marks = ["", *vendors.MISSING, *vendors.GUESTS, *([guest, f"{guest}.0"] if guest else [])]
-    written = customers.cast(pl.String).str.strip_chars().str.to_lowercase()
-    return written.is_in(marks).fill_null(True)
-
-
-def _fill_from_order(frame: pl.DataFrame) -> pl.DataFrame:
-    """An order's later lines often leave its cells empty."""
-    roles = [role for role in _OF_THE_ORDER if role in frame]
-    order = as_text(frame, "order")
-    filled = []
-    for role in roles:
-        if frame.select(is_blank(frame, role).any()).item():
-            cell = pl.when(~is_blank(frame, role)).then(role)
-            agreed = order.is_not_null() & (cell.min().over(order) == cell.max().over(order))
-            filled.append(cell.fill_null(pl.when(agreed).then(cell.min().over(order))).alias(role))
-    return frame.with_columns(filled)
-
-
-def _join(orders: list[Log], lines: list[Log]) -> pl.DataFrame:
-    def stack(logs: list[Log]) -> pl.DataFrame:
-        frames = [_unpacked(log.load(set(log.roles.columns)), log) for log in logs]
+def _mended(logs: list[Log], line_logs: list[Log], threads: int) -> Lines:
+    def stacked(logs: list[Log]) -> pl.DataFrame:
+        frames = (one_product_a_row(log.load_whole(), log.roles.repeated) for log in logs)
         return pl.concat(frames, how="diagonal_relaxed")
 
-    heads, items = stack(orders), stack(lines)
-    if not heads.schema["order"] == items.schema["order"] == pl.Int64:
-        heads = heads.with_columns(as_text(heads, "order").str.strip_suffix(".0").alias("order"))
-        items = items.with_columns(as_text(items, "order").str.strip_suffix(".0").alias("order"))
-    own = [role for role in _OF_THE_ORDER if role in heads]
-    heads = heads.select("order", *own).drop_nulls("order").unique()
-    if (twice := heads.filter(pl.col("order").is_duplicated())).height:
-        raise CobuyError(
-            f"Order {listed([twice['order'].min()])} is in {orders[0].table.name} twice, with "
-            "different details, so its lines cannot be given to one customer."
-        )
-    return items.drop(own, strict=False).join(heads, "order", "left")
+    frame, first = stacked(logs), logs[0]
+    if line_logs:
+        frame = join_orders(frame, stacked(line_logs), first.table.name)
+    elif "order" in frame:
+        frame = fill_from_order(frame)
+    frame = fill_ids(_flat(frame), first.roles.vendor.guest if first.roles.vendor else None)
+    kept = without_second_rows(frame).drop("email", "order", "parent", "kind", strict=False)
+    return _lines(code_table([kept], threads), logs + line_logs, frame.height - kept.height)
 
 
-def _unpacked(frame: pl.DataFrame, log: Log) -> pl.DataFrame:
-    return one_product_a_row(frame, log.roles.repeated) if log.roles.repeated else frame
-
-
-def _says(cells: pl.Series, words: set[str]) -> pl.Series:
-    cells = cells.cast(pl.String)
-    meant = [cell for cell in cells.unique().drop_nulls() if vendors.plain(cell) in words]
-    return cells.is_in(pl.Series(meant, dtype=pl.String).implode()).fill_null(False)
-
-
-def _tidy(frame: pl.DataFrame, logs: list[Log]) -> Lines:
-    first = logs[0]
-    frame = _unpacked(frame, first) if len(logs) == 1 else frame
-    if frame.schema["product"].is_nested():
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    if frame["product"].dtype in (pl.List, pl.Array):
         frame = frame.explode("product")
-    for role in ("customer", "product"):
-        if frame.schema[role].is_nested() or frame.schema[role] == pl.Object:
-            raise CobuyError(f"The {role} column of {first.table.name} does not hold plain ids.")
+    for role in frame.columns:
+        if role != "date" and (frame[role].dtype.is_nested() or frame[role].dtype == pl.Object):
+            raise CobuyError(f"The {role} column does not hold plain values.")
+    return frame
 
-    guest = first.roles.vendor.guest if first.roles.vendor else None
-    if (guest or "email" in frame) and (nobody := _nobody(frame["customer"], guest)).any():
-        customer = pl.when(~nobody).then("customer")
-        if "email" in frame and frame["email"].filter(nobody).is_not_null().any():
-            customer = pl.when(nobody).then(as_text(frame, "email"))
-            customer = customer.otherwise(as_text(frame, "customer"))  # type: ignore[assignment]
-        frame = frame.with_columns(customer=customer)
-    if "name" in frame and frame.select(is_blank(frame, "product").any()).item():
-        named = is_blank(frame, "product") & ~is_blank(frame, "name")
-        if frame.select(named.any()).item():
-            frame = frame.with_columns(product=as_text(frame, "product").fill_null(pl.col("name")))
 
-    cancelled = [~is_blank(frame, "cancelled")] if "cancelled" in frame else []
-    if "status" in frame:
-        cancelled.append(pl.lit(_says(frame["status"], vendors.CANCELLED)))
-    flags = {"cancelled": pl.any_horizontal(cancelled)} if cancelled else {}
-    if "event" in frame:
-        flags["refund"] = pl.lit(_says(frame["event"], vendors.REFUNDS))
-    frame, rows = frame.with_columns(**flags), frame.height
-    if "parent" in frame:
-        frame = frame.filter(_nobody(frame["parent"], "0"))
-    elif "kind" in frame:
-        frame = frame.filter(~_says(frame["kind"], {"configurable"}))
-
-    header, columns = first.table.header, first.roles.columns
+def _lines(columns: dict[str, Coded], logs: list[Log], second_rows: int) -> Lines:
+    header, roles = logs[0].table.header, logs[0].roles.columns
     return Lines(
-        frame.drop("email", "order", "status", "event", "parent", "kind", strict=False),
+        columns,
         "; ".join(log.describe() for log in logs),
-        {"second row of a configurable product": rows - frame.height},
+        {"second row of a configurable product": second_rows},
         is_log=True,
-        header=(header[columns["customer"]], header[columns.get("product", 0)]),
+        header=(header[roles["customer"]], header[roles.get("product", 0)]),
         date_problem=next(filter(None, (log.roles.date_problem for log in logs)), None),
         from_workbook=any(log.table.from_workbook for log in logs),
     )

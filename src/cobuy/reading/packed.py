@@ -13,6 +13,8 @@ _BREAK = "\x1e"
 
 def one_product_a_row(frame: pl.DataFrame, groups: list[dict[str, int]]) -> pl.DataFrame:
     """An order that holds no product keeps one row, so that it is counted."""
+    if not groups:
+        return frame
     numbered = [str(column) for group in groups for column in group.values()]
     orders = frame.drop(numbered).with_row_index("row")
     items = pl.concat([_items(frame, group) for group in groups])
@@ -28,9 +30,9 @@ def _items(frame: pl.DataFrame, group: dict[str, int]) -> pl.DataFrame:
         column = frame[str(group["list"])].alias("cell")
         items = pl.DataFrame(column if column.dtype.is_nested() else _split(column.cast(pl.String)))
         items = items.with_row_index("row").explode("cell")
-        items = items.with_columns(as_text(items, "cell").alias("cell"))
+        items = items.with_columns(as_text(items["cell"]).alias("cell"))
     else:
-        cells = {role: as_text(frame, str(column)) for role, column in group.items()}
+        cells = {role: as_text(frame[str(column)]) for role, column in group.items()}
         items = frame.select(**cells).with_row_index("row")
     absent = {"cell", "product", "name", "quantity"} - set(items.columns)
     items = items.with_columns(nothing.alias(role) for role in absent)
@@ -40,7 +42,7 @@ def _items(frame: pl.DataFrame, group: dict[str, int]) -> pl.DataFrame:
     def field(key: str) -> pl.Expr:
         return cell.str.extract(_FIELD.format(key)).str.strip_chars().replace("", None)
 
-    bare = pl.when(~cell.str.contains(_HAS_FIELDS)).then(cell)
+    bare: pl.Expr = pl.when(~cell.str.contains(_HAS_FIELDS)).then(cell)
     count = bare.str.extract(_COUNT_BEFORE)
     if "list" in group and items["cell"].str.contains(_COUNT_AFTER).all():
         count, bare = bare.str.extract(_COUNT_AFTER), bare.str.replace(_COUNT_AFTER, "")

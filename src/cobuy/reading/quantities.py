@@ -4,7 +4,8 @@ import polars as pl
 
 from cobuy.reading.vendors import MISSING
 
-_NUMBER = r"^'?(?P<before>[-−–(+]?) ?(?P<digits>[\d.,' \u00a0\u202f’]*\d)(?P<after>[-)]?)[ \pL×.]*$"
+_NUMBER = r"^'?(?P<before>[-−–(+]?) ?(?P<digits>[\d.,' \u00a0\u202f’]*\d)"
+_NUMBER += r"(?:e(?P<power>[-+]?\d{1,2}))?(?P<after>[-)]?)[ \pL×.]*$"
 _WHOLE = r"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
 
 
@@ -15,7 +16,7 @@ def read_quantities(values: pl.Series, decimal_mark: str | None) -> list[pl.Seri
     """
     if values.dtype.is_numeric() or values.dtype == pl.Boolean:
         return [values.cast(pl.Float64).fill_nan(None)]
-    text = values.cast(pl.String).str.strip_chars().str.to_lowercase()
+    text = values.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     blank = text.is_null() | (text == "") | text.is_in(MISSING)
     parts = text.str.extract_groups(_NUMBER).struct.unnest()
     readings = [_read(parts, blank, mark) for mark in decimal_mark or ".,"]
@@ -29,6 +30,7 @@ def _read(parts: pl.DataFrame, blank: pl.Series, mark: str) -> pl.Series:
     digits = pl.col("digits").str.replace_all(r"[^\d.,]", "")
     well_formed = digits.str.contains(f"^{_WHOLE.format(group=group)}(?:[{mark}]\\d+)?$")
     size = digits.str.replace_all(group, "").str.replace(",", ".").cast(pl.Float64, strict=False)
+    size *= 10.0 ** pl.col("power").cast(pl.Int32).fill_null(0)
     negative = ~pl.col("before").is_in(["", "+"]) | (pl.col("after") == "-")
     number = pl.when(well_formed).then(pl.when(negative).then(-size).otherwise(size))
     return parts.select(pl.when(~blank).then(number.fill_null(float("nan")))).to_series()

@@ -3,6 +3,8 @@
 import logging
 from typing import Any, Unpack
 
+import polars as pl
+
 from cobuy.engines.threads import thread_count
 from cobuy.errors import CobuyError
 from cobuy.forks import refuse_broken_fork
@@ -33,6 +35,10 @@ def read(source: Any, *, threads: int | None = None, **options: Unpack[ReadOptio
         if given := [option for option, value in options.items() if value not in (None, "auto")]:
             raise CobuyError(f"These purchases are read already, so give {given[0]} to cobuy.read.")
         return source
-    purchases = assemble(order_lines(source, options), options, thread_count(threads))
+    threads = thread_count(threads)
+    try:
+        purchases = assemble(order_lines(source, options, threads), options, threads)
+    except pl.exceptions.ComputeError as error:
+        raise CobuyError(f"Cannot read the input: {str(error).splitlines()[0]}") from None
     logging.getLogger("cobuy").info("%s", purchases.summary())
     return purchases

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+from _csv import Reader
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Protocol, TypeVar
 
 import polars as pl
 
@@ -19,6 +21,25 @@ SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_ROWS = 1000
 
 Row = list[str]
+Batches = Iterator[pl.DataFrame]
+Result = TypeVar("Result")
+
+_BATCH_ROWS = 1 << 17
+
+
+class Load(Protocol):
+    """Gives batches of the columns, named by their numbers, to `digest`. It may start over."""
+
+    def __call__(self, columns: list[int], digest: Callable[[Batches], Result]) -> Result: ...
+
+
+def whole(batches: Batches) -> pl.DataFrame:
+    return pl.concat(batches, rechunk=False)
+
+
+def _batches(table: pl.LazyFrame) -> Batches:
+    yield pl.DataFrame(schema=table.collect_schema())
+    yield from table.collect_batches(chunk_size=_BATCH_ROWS)
 
 
 @dataclass(frozen=True)
@@ -28,7 +49,7 @@ class Headed:
     name: str
     header: Row
     sample: list[Row]
-    load: Callable[[list[int]], pl.DataFrame]  # its columns are named by their numbers
+    load: Load
     from_workbook: bool = False
 
 
@@ -36,8 +57,8 @@ def typed_table(name: str, table: pl.LazyFrame) -> Headed:
     schema = table.collect_schema()
     limits.check_columns(len(schema), name)
 
-    def load(columns: list[int]) -> pl.DataFrame:
-        return table.select(pl.nth(column).alias(str(column)) for column in columns).collect()
+    def load(columns: list[int], digest: Callable[[Batches], Result]) -> Result:
+        return digest(_batches(table.select(pl.nth(c).alias(str(c)) for c in columns)))
 
     rows = table.head(max(20, min(SAMPLE_ROWS, 20_000 // (len(schema) or 1)))).collect().rows()
     sample = [["" if cell is None else str(cell) for cell in row] for row in rows]
@@ -56,8 +77,10 @@ class CellSheet:
         yield "", [[(cell or "").strip() for cell in row] for row in rows]
 
     def under_header(self, separator: str, rows: list[Row], at: int) -> Headed:
-        def load(columns: list[int]) -> pl.DataFrame:
-            return self.cells[at + 1 :].select(pl.nth(c).alias(str(c)) for c in columns)
+        def load(columns: list[int], digest: Callable[[Batches], Result]) -> Result:
+            return digest(
+                iter([self.cells[at + 1 :].select(pl.nth(c).alias(str(c)) for c in columns)])
+            )
 
         return Headed(self.name, rows[at], rows[at + 1 :], load, from_workbook=True)
 
@@ -90,13 +113,17 @@ class TextSheet:
         reader = _rows(self.head, separator)
         lines_above = max(reader.line_num for _ in islice(reader, at + 1))
 
-        def load(columns: list[int]) -> pl.DataFrame:
+        def load(columns: list[int], digest: Callable[[Batches], Result]) -> Result:
             try:
                 if f'{separator} "' not in self.head and separator != " ":
-                    return self._load(self.file.source, separator, lines_above, width, columns)
+                    return digest(
+                        self._load(self.file.source, separator, lines_above, width, columns)
+                    )
             except pl.exceptions.ComputeError:
                 pass  # Polars knows only strict quoting, and people type 12" pizza
-            return self._load(self._requoted(separator, lines_above), ",", 0, width, columns)
+            return digest(
+                self._load(self._requoted(separator, lines_above), ",", 0, width, columns)
+            )
 
         return Headed(self.name, rows[at], rows[at + 1 :], load)
 
@@ -117,7 +144,7 @@ class TextSheet:
 
     def _load(
         self, source: object, separator: str, skipped: int, width: int, columns: list[int]
-    ) -> pl.DataFrame:
+    ) -> Batches:
         # A cell past the header's end shows that the row's cells have shifted.
         table = pl.scan_csv(
             source,  # type: ignore[arg-type]
@@ -132,13 +159,15 @@ class TextSheet:
             glob=False,
         )
         overflows = pl.col(str(width)).is_not_null() & (pl.col(str(width)) != "")
-        loaded = table.select(*map(str, columns), overflows).collect()
-        if loaded[str(width)].any():
-            raise CobuyError(
-                f"Row {loaded[str(width)].arg_true()[0] + 1:,} under the header of {self.name} has "
-                "more cells than the header. Put quotes around any cell that holds the separator."
-            )
-        return loaded.drop(str(width))
+        row = 1
+        for batch in _batches(table.select(*map(str, columns), overflows)):
+            if (shifted := batch.drop_in_place(str(width))).any():
+                raise CobuyError(
+                    f"Row {row + shifted.arg_true()[0]:,} under the header of {self.name} has more "
+                    "cells than the header. Put quotes around any cell that holds the separator."
+                )
+            row += batch.height
+            yield batch
 
     def _requoted(self, separator: str, skipped: int) -> bytes:
         try:
@@ -161,7 +190,7 @@ class TextSheet:
 Sheet = TextSheet | CellSheet
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> "csv.Reader":
+def _rows(text: str, separator: str, strict: bool = False) -> Reader:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
     lines = io.StringIO(text, newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

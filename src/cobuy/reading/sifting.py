@@ -1,5 +1,6 @@
 """Decides which order lines count as purchases, and accounts for the others."""
 
+from collections.abc import Callable
 from datetime import date
 
 import numpy as np
@@ -10,7 +11,10 @@ from cobuy.ids import listed
 from cobuy.kernels.arrays import Array
 from cobuy.purchases import Account
 from cobuy.reading.coding import Coded
+from cobuy.reading.lines import is_blank
 from cobuy.reading.quantities import read_quantities
+from cobuy.reading.vendors import CANCELLED, REFUNDS
+from cobuy.reading.vocabulary import says
 
 _NOTHING = 1e-9  # what is left of 0.1 + 0.2 - 0.3
 
@@ -25,7 +29,7 @@ class Sieve:
     def skip_rows(self, reason: str, rows: Array) -> None:
         if rows.any():
             kept = np.ones(self.rows, bool) if self.kept is None else self.kept
-            self._account.skip(reason, np.count_nonzero(kept & rows))
+            self._account.skip(reason, int(np.count_nonzero(kept & rows)))
             self.kept = kept & ~rows
 
     def skip_values(self, reason: str, column: Coded, values: Array) -> None:
@@ -48,10 +52,23 @@ def keep_between(sieve: Sieve, days: Coded, since: date | None, until: date | No
     sieve.skip_values("outside the dates", days, ~inside.to_numpy())
 
 
-def net_returns(
-    sieve: Sieve, columns: dict[str, Coded], flags: dict[str, Array], decimal_mark: str | None
-) -> None:
+def _flags(columns: dict[str, Coded]) -> dict[str, Array]:
+    """The rows that are cancelled, and those that are refunds, where there are any."""
+    tests: dict[str, tuple[str, Callable[[pl.Series], pl.Series]]] = {
+        "cancelled": ("cancelled", lambda values: ~is_blank(values)),
+        "status": ("cancelled", lambda values: says(values, CANCELLED)),
+        "event": ("refund", lambda values: says(values, REFUNDS)),
+    }
+    flags: dict[str, Array] = {}
+    for role, (flag, test) in tests.items():
+        if role in columns and (holds := test(columns[role].values)).any():
+            flags[flag] = flags.get(flag, False) | holds.to_numpy()[columns[role].codes]
+    return flags
+
+
+def net_returns(sieve: Sieve, columns: dict[str, Coded], decimal_mark: str | None) -> None:
     """Skip cancelled lines, returns, and the purchases that returns undo."""
+    flags = _flags(columns)
     readings = {
         role: _readings(sieve, columns[role], float(role == "quantity"), decimal_mark)
         for role in ("quantity", "refunded", "withdrawn")
@@ -92,8 +109,8 @@ def _readings(sieve: Sieve, column: Coded, blank: float, decimal_mark: str | Non
     readings = [r.fill_null(blank).to_numpy() for r in read_quantities(values, decimal_mark)]
     if len(unread := values.filter(np.isnan(readings[0]))):
         raise CobuyError(
-            f"The quantity column holds {listed(unread[:1])}, which is no number. Name another with "
-            '--quantity-column, or do without quantities with --quantity-column "".'
+            f"The quantity column holds {listed(unread[:1])}, which is no number. Name another "
+            'with --quantity-column, or do without quantities with --quantity-column "".'
         )
     return readings
 

@@ -23,11 +23,11 @@ from cobuy.reading.text import as_utf8
 LaidOut = Headed | Matrix | Lists
 
 
-def order_lines(source: Any, options: ReadOptions) -> list[Lines]:
+def order_lines(source: Any, options: ReadOptions, threads: int) -> list[Lines]:
     if isinstance(source, Mapping):
-        return [from_mapping(source)]
+        return [from_mapping(source, threads)]
     if hasattr(source, "tocsr"):
-        return [from_sparse(source)]
+        return [from_sparse(source, threads)]
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise CobuyError("No input was given.")
@@ -38,17 +38,17 @@ def order_lines(source: Any, options: ReadOptions) -> list[Lines]:
     logs, lines_before = [], 0
     for sheet in _laid_out(sources, options):
         if isinstance(sheet, Lists):
-            lines, count = from_lists(sheet, lines_before)
+            lines, count = from_lists(sheet, lines_before, threads)
             found, lines_before = [*found, lines], lines_before + count
         elif isinstance(sheet, Matrix):
-            found.append(from_matrix(sheet.table))
+            found.append(from_matrix(sheet.table, threads))
         else:
             logs.append(Log.of(sheet, options))
     if lines_before and logs:
         raise CobuyError(
             f"The files differ: {found[0].taken}, but {logs[0].table.name} has a header."
         )
-    return found + from_logs(logs, options)
+    return found + from_logs(logs, options, threads)
 
 
 def _laid_out(sources: list[Any], options: ReadOptions) -> Iterator[LaidOut]:

@@ -1,6 +1,7 @@
 """From bytes in any usual encoding to UTF-8 with plain line ends."""
 
 import codecs
+import mmap
 import re
 
 import chardet
@@ -12,13 +13,16 @@ from cobuy.reading.files import File
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp932", *(f"cp125{digit}" for digit in range(9))]
+_WESTERN = "Windows-1252"
 _BLOCK = 1 << 18
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 
 
 def as_utf8(file: File, encoding: str | None) -> File:
     _check_line_length(file)
-    encoding = encoding or chardet.detect(_evidence(file), include_encodings=_ENCODINGS)["encoding"]
+    encoding = encoding or _likeliest_encoding(file)
+    if isinstance(file.content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        file.content.madvise(mmap.MADV_DONTNEED)  # Polars maps the file again for itself
     if not encoding:
         raise CobuyError(f"{file.name} is a binary file, of a kind that cobuy does not read.")
     try:
@@ -30,7 +34,8 @@ def as_utf8(file: File, encoding: str | None) -> File:
         raise CobuyError(f"Unknown encoding {encoding!r}.") from None
     except UnicodeError:
         raise wrong_encoding(file, encoding) from None
-    return File(file.name, re.sub("\r+\n?", "\n", text).encode())
+    name = file.name if plain else f"{file.name} (in {encoding})"
+    return File(name, re.sub("\r+\n?", "\n", text).encode())
 
 
 def wrong_encoding(file: File, encoding: str = "UTF-8") -> CobuyError:
@@ -41,6 +46,13 @@ def head_of(file: File) -> str:
     """The first whole lines."""
     end = file.content.find(b"\n", _BLOCK)
     return file.content[: end + 1 if end >= 0 else None].decode("utf-8-sig", "replace")
+
+
+def _likeliest_encoding(file: File) -> str | None:
+    """A few accents fit several code pages, and then the commonest is the best guess."""
+    guesses = chardet.detect_all(_evidence(file), True, include_encodings=_ENCODINGS)
+    best = max(guesses, key=lambda g: g["confidence"] * (2 if g["encoding"] == _WESTERN else 1))
+    return best["encoding"]
 
 
 def _evidence(file: File) -> bytes:

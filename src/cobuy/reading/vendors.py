@@ -164,7 +164,8 @@ CANCELLED = set(
 )
 REFUNDS = set(words("refund, return"))
 # These are compared as written, in lower case.
-MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n", "-", "(blank)")
+MISSING: tuple[str, ...] = ("na", "n/a", "nan", "null", "none", "<na>", "\\n", "-", "(blank)")
+MISSING += ("#n/a", "#nv", "#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!")
 GUESTS = ("guest", "anonymous", "unknown", "walk-in", "walk in", "gast", "invité", "invitado")
-TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "summe", "gesamt")
-TOTALS += ("gesamtsumme", "σύνολο", "συνολο")
+TOTALS: tuple[str, ...] = ("total", "totals", "total:", "grand total", "subtotal", "sum", "summe")
+TOTALS += ("gesamt", "gesamtsumme", "σύνολο", "συνολο")

@@ -6,6 +6,7 @@ import polars as pl
 from cobuy.errors import CobuyError
 from cobuy.ids import fold_emails, tie_order
 from cobuy.kernels.arrays import Array
+from cobuy.reading.vendors import plain
 
 _ROUNDED = r"^\d(?:[.,]\d+)?[Ee]\+\d\d$"
 
@@ -36,10 +37,17 @@ def clean_ids(values: pl.Series, role: str) -> pl.Series:
 def is_one_of(values: pl.Series, words: tuple[str, ...]) -> Array:
     found = np.zeros(len(values), bool)
     if values.dtype == pl.String:
-        places = values.str.contains_any([*{w[:3] for w in words}], ascii_case_insensitive=True)
-        places = (places | (values.str.len_bytes() > values.str.len_chars())).arg_true()
+        # Comparing is far quicker than folding case, and rules out every id that is a number.
+        could_be = (values < "0") | (values >= ":") | any(word[:1].isdigit() for word in words)
+        places = (could_be & (values.str.len_bytes() <= 2 * max(map(len, words)))).arg_true()
         found[places] = values.gather(places).str.to_lowercase().is_in(words).to_numpy()
     return found
+
+
+def says(cells: pl.Series, words: set[str]) -> pl.Series:
+    cells = cells.cast(pl.String)
+    meant = [cell for cell in cells.unique().drop_nulls() if plain(cell) in words]
+    return cells.is_in(pl.Series(meant, dtype=pl.String).implode()).fill_null(False)
 
 
 def number_ids(values: pl.Series, wanted: Array) -> tuple[pl.Series, Array]:

@@ -56,5 +56,5 @@ def _check_extent(file: File) -> None:
             if last and width * int(last[2]) > limits.SHEET_CELLS:
                 raise CobuyError(
                     f"A sheet of {file.name} reaches to cell {(last[1] + last[2]).decode()}, past "
-                    f"the limit of {limits.SHEET_CELLS:,} cells. Delete its unused rows and columns."
+                    f"the limit of {limits.SHEET_CELLS:,} cells. Delete the unused ones."
                 )

@@ -91,7 +91,10 @@ def within_disk(table: Table, suffix: str, free: int) -> Batches:
 
 def _size(frame: pl.DataFrame, suffix: str) -> int:
     file = io.BytesIO()
-    {".parquet": frame.write_parquet, ".jsonl": frame.write_ndjson}.get(suffix, frame.write_csv)(
-        file
-    )
+    if suffix == ".parquet":
+        frame.write_parquet(file)
+    elif suffix == ".jsonl":
+        frame.write_ndjson(file)
+    else:
+        frame.write_csv(file)
     return file.tell()

@@ -1,7 +1,10 @@
 """One writer for each file format. Each takes a table's batches as they come."""
 
+import contextlib
 import logging
+import queue
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 
 import polars as pl
@@ -49,17 +52,30 @@ def write_jsonl(batches: Batches, schema: pl.Schema, file: IO[bytes]) -> None:
 
 
 def write_parquet(batches: Batches, schema: pl.Schema, file: IO[bytes]) -> None:
-    failures: list[BaseException] = []
+    """Polars pulls batches in threads of its own, where Ctrl-C never arrives. So hand them over."""
+    handed: queue.Queue[pl.DataFrame | None] = queue.Queue(maxsize=2)
 
-    def source(*_: object) -> Batches:
+    def take(*_: object) -> Batches:
+        while (batch := handed.get()) is not None:
+            yield batch
+
+    with ThreadPoolExecutor(1, "cobuy") as pool:
+        source = register_io_source(take, schema=schema)
+        sink = pool.submit(source.sink_parquet, file, compression_level=1)
+
+        def hand(batch: pl.DataFrame | None) -> None:
+            while not sink.done():
+                with contextlib.suppress(queue.Full):
+                    handed.put(batch, timeout=0.05)
+                    return
+            sink.result()
+
         try:
-            yield from batches
-        except BaseException as failure:  # Polars would turn it into an error of its own
-            failures.append(failure)
-
-    register_io_source(source, schema=schema).sink_parquet(file, compression_level=1)
-    if failures:
-        raise failures[0]
+            for batch in batches:
+                hand(batch)
+        finally:
+            hand(None)
+        sink.result()
 
 
 def write_xlsx(batches: Batches, schema: pl.Schema, file: IO[bytes]) -> None:
@@ -70,8 +86,8 @@ def write_xlsx(batches: Batches, schema: pl.Schema, file: IO[bytes]) -> None:
     longest = [int(c.str.len_chars().max() or 0) if c.dtype == pl.String else 10 for c in frame]  # type: ignore[arg-type]
     if frame.width > _SHEET_COLUMNS or max(longest) > _CELL_CHARACTERS:
         raise TooLargeError(
-            f"A sheet holds {_SHEET_COLUMNS:,} columns, and a cell {_CELL_CHARACTERS:,} characters. "
-            "Write .csv or .parquet instead."
+            f"A sheet holds {_SHEET_COLUMNS:,} columns, and a cell {_CELL_CHARACTERS:,} "
+            "characters. Write .csv or .parquet instead."
         )
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}
     with xlsxwriter.Workbook(file, options) as book:
