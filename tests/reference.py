@@ -74,3 +74,34 @@ def _tally(votes, own, factor):
         strengths = [strength for strength, bought in votes if product in bought]
         scores[product] = (math.fsum(strengths) * factor(product), len(strengths))
     return scores, len(votes)
+
+
+def text_hash(text):
+    a, b, c, d = (math.isqrt(prime << 128) % 2**64 | 1 for prime in (2, 3, 5, 7))
+
+    def fold(x, y):
+        return (x * y >> 64) ^ (x * y % 2**64)
+
+    data = text.encode()
+    one, two = (b + len(data) * a) % 2**64, d
+    if len(data) <= 12:
+        blocks = [len(data).to_bytes(4, "little") + data.ljust(12, b"\0")]
+    else:
+        blocks = [data[at : at + 16] for at in range(0, len(data) - 16, 16)]
+        rest = data[16 * len(blocks) :]
+        blocks.append(rest[:8] + rest[-8:] if len(rest) > 8 else data[-16:])
+    for block in blocks:
+        x, y = (int.from_bytes(half, "little") for half in (block[:8], block[8:]))
+        one, two = fold(x ^ a, y ^ one) ^ two, (fold(x ^ two, y ^ c) + one) % 2**64
+    return fold(one, d)
+
+
+def minhashmr_lines(shop, functions, percent):
+    """The original's output, where every signature meets every other."""
+    signatures = {c: [min(map(h, shop[c])) for h in functions] for c in shop if shop[c]}
+    lines = []
+    for i, j in combinations(sorted(signatures), 2):
+        agree = sum(x == y for x, y in zip(signatures[i], signatures[j], strict=True))
+        if 100 * agree >= percent * len(functions):
+            lines.append(f"{percent},{i};{j}\t{agree / len(functions)} {percent / 100}")
+    return sorted(lines)

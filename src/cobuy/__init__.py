@@ -16,8 +16,11 @@ if TYPE_CHECKING:
     from cobuy.api import recommend as recommend
     from cobuy.api import similar as similar
     from cobuy.inspecting import inspect as inspect
+    from cobuy.jobs import signatures as signatures
     from cobuy.purchases import Purchases as Purchases
     from cobuy.reading.reader import read as read
+    from cobuy.sketches.signatures import Signatures as Signatures
+    from cobuy.sketches.signatures import load_signatures as load_signatures
     from cobuy.writing.files import write as write
 
 __version__ = "0.1.0"
@@ -30,6 +33,9 @@ _HOMES = {
     "pairs": "api",
     "recommend": "api",
     "similar": "api",
+    "signatures": "jobs",
+    "Signatures": "sketches.signatures",
+    "load_signatures": "sketches.signatures",
     "inspect": "inspecting",
     "Purchases": "purchases",
     "read": "reading.reader",
@@ -40,6 +46,8 @@ __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
+    if name == "minhashmr":
+        return import_module("cobuy.minhashmr")
     if name not in _HOMES:
         raise AttributeError(f"module 'cobuy' has no attribute {name!r}")
     return getattr(import_module(f"cobuy.{_HOMES[name]}"), name)

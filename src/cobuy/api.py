@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import polars as pl
 
-from cobuy import generating, jobs
+from cobuy import jobs
 from cobuy.table import Table
 
 Arguments = ParamSpec("Arguments")
@@ -40,4 +40,4 @@ iter_pairs = _running(
 )
 similar = _running(jobs.similar, Table.collect, "similar")
 recommend = _running(jobs.recommend, Table.collect, "recommend")
-generate = _running(generating.generate, Table.collect, "generate")
+generate = _running(jobs.generate, Table.collect, "generate")

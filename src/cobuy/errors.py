@@ -1,5 +1,6 @@
 """The errors that a caller can mend. Anything else that is raised is a fault in cobuy."""
 
+from importlib.util import find_spec
 from numbers import Integral
 
 
@@ -15,3 +16,8 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise CobuyError(f"{name} must be a whole number from {least}, not {value!r}.")
     return int(value)
+
+
+def need_extra(extra: str, purpose: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise CobuyError(f'{purpose} needs an extra: pip install "cobuy[{extra}]".')

@@ -37,3 +37,9 @@ def _hash_text(block: pl.Series, hashes: Array) -> None:
     words.flags.writeable = False  # one type, whatever Arrow says, is one compilation
     addresses = np.array([buffer.address for buffer in buffers], np.int64)
     hash_texts(words.reshape(-1, 2), addresses, hashes)
+
+
+def id_hashes(ids: pl.Series) -> Array:
+    """A word for each id, by how it is written, and so the same in every file and process."""
+    blocks = [hashes[:, 0] for _, hashes in hashed_blocks(ids.cast(pl.String))]
+    return np.concatenate([np.empty(0, np.uint64), *blocks])

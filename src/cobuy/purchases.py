@@ -1,7 +1,7 @@
 """Who bought what: the one thing that all layers share."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 
 from cobuy.errors import CobuyError
 from cobuy.ids import Ids, find, listed
-from cobuy.kernels.arrays import Array
+from cobuy.kernels.arrays import Array, starts_of
 
 NO_DAY = -(1 << 15)  # earlier than any purchase
 
@@ -89,6 +89,19 @@ class Purchases:
         if self.last_days is not None:
             columns["date"] = pl.Series(self.last_days).replace(NO_DAY, None).cast(pl.Date)
         return pl.DataFrame(columns)
+
+    def of_customers(self, customers: Array) -> "Purchases":
+        """Only these customers, in this order, and still all products."""
+        sizes = self.starts[customers + 1] - self.starts[customers]
+        starts = starts_of(sizes)
+        places = np.arange(starts[-1]) + np.repeat(self.starts[customers] - starts[:-1], sizes)
+        return replace(
+            self,
+            starts=starts,
+            bought=self.bought[places],
+            customers=self.customers.gather(customers),
+            last_days=None if self.last_days is None else self.last_days[places],
+        )
 
     def customer_numbers(self, wanted: Ids) -> Array:
         places, missing = find(self.customers, wanted)

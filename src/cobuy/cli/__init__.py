@@ -9,7 +9,9 @@ from typing import NoReturn
 
 import typer
 
-from cobuy.cli.commands import app
+from cobuy.cli import commands as commands  # these declare themselves
+from cobuy.cli import thesis as thesis
+from cobuy.cli.app import app
 from cobuy.cli.terminal import say, start_logging
 from cobuy.errors import CobuyError
 

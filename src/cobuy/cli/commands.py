@@ -1,46 +1,28 @@
-"""The commands. Each hands its options to the job of the same name."""
+"""The commands. `table_job` hands the options to the job of the same name."""
 
 import logging
 from typing import Annotated, Any
 
-import typer
 from typer import Option
 
 import cobuy
+from cobuy.cli.app import command, table_job
 from cobuy.cli.options import (
     Basket,
     Customers,
     Inputs,
     Measure,
     Output,
+    Recall,
+    Seed,
     Threads,
-    with_reading_options,
 )
-from cobuy.cli.terminal import printable, progress_bar
-
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+from cobuy.cli.terminal import printable, progress_bar, say
 
 
-@app.callback(invoke_without_command=True)
-def overview(
-    context: typer.Context,
-    version: Annotated[bool, Option("--version", help="Show the version.")] = False,
-) -> None:
-    """Find customers who buy alike, and recommend products from them."""
-    if version or not context.invoked_subcommand:
-        print(f"cobuy {cobuy.__version__}" if version else context.get_help())
-        raise typer.Exit
-
-
-@app.command()
-@with_reading_options
+@command(table_job)
 def recommend(
-    inputs: Inputs,
+    source: Inputs,
     n: Annotated[int, Option("-n", "--n", metavar="N", help="Products for each customer.")] = 10,
     customer: Customers = None,
     basket: Basket = None,
@@ -60,84 +42,78 @@ def recommend(
     **reading: Any,
 ) -> None:
     """Recommend products that similar customers bought."""
-    from cobuy import jobs
-    from cobuy.cli.output import delivering
-
-    with delivering(output, inputs) as deliver:
-        table = jobs.recommend(
-            inputs,
-            n,
-            customer=customer or None,
-            basket=basket,
-            only=only,
-            exclude=exclude,
-            no_fill=no_fill,
-            wide=wide,
-            threshold=threshold,
-            measure=measure,
-            threads=threads,
-            **reading,
-        )
-        deliver(table)
 
 
-@app.command()
-@with_reading_options
+@command(table_job)
 def similar(
-    inputs: Inputs,
+    source: Inputs,
     k: Annotated[int, Option("-k", "--k", metavar="K", help="Neighbours for each customer.")] = 20,
     customer: Customers = None,
     basket: Basket = None,
     measure: Measure = "jaccard",
+    method: Annotated[str, Option(metavar="NAME", help="auto, exact or lsh.")] = "auto",
+    recall: Recall = 0.99,
+    seed: Seed = 0,
     output: Output = None,
     threads: Threads = None,
     **reading: Any,
 ) -> None:
     """List each customer's most similar customers."""
-    from cobuy import jobs
-    from cobuy.cli.output import delivering
-
-    with delivering(output, inputs) as deliver:
-        whom: dict[str, Any] = {"customer": customer or None, "basket": basket}
-        deliver(jobs.similar(inputs, k, measure=measure, threads=threads, **whom, **reading))
 
 
-@app.command()
-@with_reading_options
+@command(table_job)
 def pairs(
-    inputs: Inputs,
+    source: Inputs,
     threshold: Annotated[
         str | None,
         Option("--threshold", "-t", metavar="T", help="Least similarity, as 0.5 (default) or 50%."),
     ] = None,
     measure: Measure = "jaccard",
+    method: Annotated[str, Option(metavar="NAME", help="auto, exact, lsh or minhash.")] = "auto",
+    hashes: Annotated[
+        int | None, Option(metavar="N", help="For minhash, 128 by default. For lsh, a limit.")
+    ] = None,
+    recall: Recall = 0.99,
+    seed: Seed = 0,
     count: Annotated[bool, Option("--count", help="Print only the number of pairs.")] = False,
     output: Output = None,
     threads: Threads = None,
     **reading: Any,
 ) -> None:
     """List every pair of customers at or above a similarity."""
-    from cobuy import jobs
+
+
+@command()
+def signatures(
+    source: Inputs,
+    hashes: Annotated[int, Option(metavar="N", help="Values in a signature.")] = 128,
+    seed: Seed = 0,
+    output: Output = None,
+    threads: Threads = None,
+    **reading: Any,
+) -> None:
+    """Make each customer's MinHash signature. A .parquet file can be loaded again."""
     from cobuy.cli.output import delivering
 
-    if count and output:
-        raise cobuy.CobuyError("--count prints a number and writes no file. Leave out one of them.")
-    with delivering(output, inputs) as deliver:
-        table = jobs.pairs(inputs, threshold, measure=measure, threads=threads, **reading)
-        deliver(table.count() if count else table)
+    with delivering(output, source) as deliver:
+        made = cobuy.signatures(source, hashes, seed=seed, threads=threads, **reading)
+        if output:
+            made.save(output)
+            say(f"Wrote {len(made.customers):,} signatures to {output}.")
+        else:
+            deliver(made.table())
 
 
-@app.command()
-@with_reading_options
-def inspect(inputs: Inputs, threads: Threads = None, **reading: Any) -> None:
+@command()
+def inspect(source: Inputs, threads: Threads = None, **reading: Any) -> None:
     """Show how the input is read, and what is in it."""
     logging.getLogger("cobuy").setLevel(logging.WARNING)
     with progress_bar():
-        found = cobuy.inspect(inputs, threads=threads, **reading)
+        found = cobuy.inspect(source, threads=threads, **reading)
     print("\n".join(map(printable, str(found).split("\n"))))
 
 
-@app.command()
+@command(table_job)
 def generate(
     customers: Annotated[int, Option(metavar="N", help="Customers.")] = 1000,
     products: Annotated[int, Option(metavar="N", help="Products on sale.")] = 400,
@@ -147,8 +123,3 @@ def generate(
     threads: Threads = None,
 ) -> None:
     """Invent a shop, as a log of purchases."""
-    from cobuy import generating
-    from cobuy.cli.output import delivering
-
-    with delivering(output, []) as deliver:
-        deliver(generating.generate(customers, products, mean_size, seed, threads=threads))

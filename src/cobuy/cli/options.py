@@ -1,10 +1,8 @@
 """Options that several commands share."""
 
-import functools
 import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -24,6 +22,8 @@ Customers = Annotated[
     list[str] | None, Option(metavar="ID", help="Only for this customer. Repeatable.")
 ]
 Basket = Annotated[str | None, Option(metavar="P,Q", help="For a new basket of these products.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+Recall = Annotated[float, Option(metavar="SHARE", help="The share that LSH must find.")]
 
 _READING = {
     "layout": ("NAME", f"{', '.join(LAYOUTS)}. [default: auto]"),
@@ -43,10 +43,8 @@ _READING = {
 }
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Declare the options behind a command's `**reading`."""
-    own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-    shared = [
+def reading_parameters() -> list[inspect.Parameter]:
+    return [
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
@@ -56,7 +54,3 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
         for name, (metavar, text) in _READING.items()
         for kind in [list[str] | None if name == "sheet" else str | None]
     ]
-    declared: Any = functools.wraps(command)(lambda **given: command(**given))
-    declared.__signature__ = inspect.Signature([*own, *shared])
-    declared.__annotations__ = {p.name: p.annotation for p in (*own, *shared)}
-    return declared  # type: ignore[no-any-return]

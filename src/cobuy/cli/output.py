@@ -7,9 +7,11 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from cobuy import jobs
 from cobuy.cli.terminal import printable, progress_bar, say
 from cobuy.errors import CobuyError
 from cobuy.reading.databases import is_url
@@ -19,6 +21,14 @@ from cobuy.writing.files import check_target, within_disk, write
 from cobuy.writing.formats import write_csv
 
 _SHOWN_WHOLE, _SHOWN_OF_MORE = 50, 20
+
+
+def run_job(name: str, output: Path | None, count: bool = False, **options: Any) -> None:
+    if count and output:
+        raise CobuyError("--count prints a number and writes no file. Leave out one of them.")
+    with delivering(output, options.get("source", [])) as deliver:
+        table = getattr(jobs, name)(**options)
+        deliver(table.count() if count else table)
 
 
 @contextlib.contextmanager

@@ -22,7 +22,7 @@ class PairColumns(NamedTuple):
 def expand_pairs(
     matches: Matches,
     first: int,
-    probes: int,
+    partners_from: int,
     members: Members,
     sizes: Array,
     labels: Array,
@@ -35,7 +35,7 @@ def expand_pairs(
 
     Stops once `room` rows are written. Returns how many probes are done, and how many rows.
     """
-    used = 0
+    used, probes = 0, len(matches.starts) - 1
     for probe in range(probes):
         if used >= room:
             return probe, used
@@ -45,7 +45,7 @@ def expand_pairs(
             other, shared = matches.sets[np.uint64(at)], matches.shared[np.uint64(at)]
             for place in range(members.starts[other + 1] - 1, members.starts[other] - 1, -1):
                 member = signed(members.customers[np.uint64(place)])
-                if member <= customer:
+                if member <= customer or member < partners_from:
                     break
                 scratch.keys[np.uint64(count)] = (member << 32) | shared
                 count += 1

@@ -6,7 +6,7 @@ from cobuy.kernels.arrays import Array, Word, signed
 from cobuy.kernels.bits import folded_product, word_at
 from cobuy.kernels.jit import helper, kernel
 
-_A, _B, _C, _D = np.array(  # the fractions of the square roots of 2, 3, 5 and 7
+_A, _B, _C, _D = np.array(  # the fractions of the square roots of 2, 3, 5 and 7, made odd
     [0x6A09E667F3BCC909, 0xBB67AE8584CAA73B, 0x3C6EF372FE94F82B, 0xA54FF53A5F1D36F1], np.uint64
 )
 _INLINE_BYTES = 12

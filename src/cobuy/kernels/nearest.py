@@ -74,7 +74,7 @@ def find_nearest(
             shared = counted(tally, floor, other) + head_weight(weights, head & sets.heads[other])
             score = ratio(measure, shared, n, sets.sizes[other])
             if score >= level:
-                _offer_members(best, index.members, other, wanted, score, shared)
+                offer_members(best, index.members, other, wanted, score, shared)
                 level = SLACK * raise_cut(best)
 
         # Every other set shares one tail item at most, so its head tells the rest.
@@ -104,25 +104,41 @@ def find_nearest(
                         if settle(tally, floor, other):
                             unbeatable += shared == most
                             score = ratio(measure, shared, n, sets.sizes[other])
-                            _offer_members(best, index.members, other, wanted, score, shared)
+                            offer_members(best, index.members, other, wanted, score, shared)
                     level = SLACK * raise_cut(best)
                     largest = largest_partner(measure, level, n, most)
                 start += SIEVE_WIDTH
 
-        limit = used + k
-        for at in range(rank(best)):
-            place = best.order[at]
-            customer, shared = best.ids[place], best.notes[place]
-            if customer != selves[probe] and used < limit:
-                m = sets.sizes[set_of_customer[customer]]
-                out.customers[used], out.shared[used] = customer, shared
-                out.similarity[used] = similarity(measure, shared, n, m)
-                used += 1
+        used = write_nearest(best, sets, set_of_customer, selves[probe], measure, n, k, used, out)
         out.starts[probe + 1] = used
 
 
 @helper
-def _offer_members(
+def write_nearest(
+    best: Shortlist,
+    sets: Sets,
+    set_of_customer: Array,
+    own: int,
+    measure: int,
+    n: int,
+    k: int,
+    used: int,
+    out: Nearest,
+) -> int:
+    limit = used + k
+    for at in range(rank(best)):
+        place = best.order[at]
+        customer, shared = best.ids[place], best.notes[place]
+        if customer != own and used < limit:
+            m = sets.sizes[set_of_customer[customer]]
+            out.customers[used], out.shared[used] = customer, shared
+            out.similarity[used] = similarity(measure, shared, n, m)
+            used += 1
+    return used
+
+
+@helper
+def offer_members(
     best: Shortlist, members: Members, row: int, wanted: int, score: float, shared: int
 ) -> None:
     start, stop = members.starts[row], members.starts[row + 1]

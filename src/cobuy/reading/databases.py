@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from cobuy.errors import CobuyError
+from cobuy.errors import CobuyError, need_extra
 from cobuy.reading.sheets import Headed, typed_table
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9]+)(?:\+\w+)?://(.*)", re.DOTALL)
@@ -29,12 +29,9 @@ def run_query(url: str, query: str | None) -> Headed:
         )
     if not query:
         raise CobuyError('A database needs a query, such as --query "SELECT * FROM order_lines".')
-    try:
-        import connectorx
-    except ImportError:
-        raise CobuyError(
-            'To read a database, install the extra: pip install "cobuy[db]".'
-        ) from None
+    need_extra("db", "Reading a database", "connectorx")
+    import connectorx
+
     if scheme == "sqlite":
         rest = str(_sqlite_file(rest))
     try:

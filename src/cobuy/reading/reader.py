@@ -11,6 +11,8 @@ from cobuy.forks import refuse_broken_fork
 from cobuy.options import LAYOUTS, ReadOptions
 from cobuy.purchases import Purchases
 from cobuy.reading.assembly import assemble
+from cobuy.reading.coding import code_table
+from cobuy.reading.lines import Lines
 from cobuy.reading.sources import order_lines
 
 _CHOICES = {"layout": LAYOUTS, "date_order": ("dmy", "mdy"), "decimal_mark": (".", ",")}
@@ -42,3 +44,8 @@ def read(source: Any, *, threads: int | None = None, **options: Unpack[ReadOptio
         raise CobuyError(f"Cannot read the input: {str(error).splitlines()[0]}") from None
     logging.getLogger("cobuy").info("%s", purchases.summary())
     return purchases
+
+
+def from_frame(frame: pl.DataFrame, threads: int) -> Purchases:
+    """From columns that cobuy made itself, whose ids are final. A null product is no purchase."""
+    return assemble([Lines(code_table([frame], threads), "a table", verbatim=True)], {}, threads)

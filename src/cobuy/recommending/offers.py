@@ -25,13 +25,13 @@ def offer_table(
     popular = "A popular product " + ("right now" if purchases.has_dates else "in this shop")
 
     def new_worker() -> Worker[pl.DataFrame]:
-        poll = rule.new_poll()
+        poll = rule.new_poll(probes)
         scratch = ScoreScratch(
             np.zeros((products, 2)), np.empty(products + 1, np.uint32), new_shortlist(products)
         )
 
         def work(start: int, stop: int) -> tuple[int, pl.DataFrame]:
-            voters = poll(probes, start, min(stop, start + 1 + _ROOM // n))
+            voters = poll(start, min(stop, start + 1 + _ROOM // n))
             rows = probes.rows[start : start + len(voters.starts) - 1]
             kinds = (np.uint32, np.float64, np.int64, np.int64)
             out = Offers(np.empty_like(voters.starts), *(np.empty(len(rows) * n, k) for k in kinds))

@@ -10,22 +10,22 @@ from cobuy.kernels.measures import JACCARD, Bar
 from cobuy.kernels.scoring import Voters, match_similarities
 from cobuy.purchases import Purchases
 from cobuy.search.index import nearest_index, threshold_index
-from cobuy.search.matching import Matcher
-from cobuy.search.neighbours import NeighbourFinder
+from cobuy.search.matching import exact_matcher
+from cobuy.search.neighbours import exact_finder
 from cobuy.search.probes import NOBODY, Probes
 from cobuy.search.sets import DistinctSets, distinct_sets
 
 NEIGHBOURS = 300
 BEST_SELLER_DAMPING = 0.2
 
-# Takes (probes, start, stop), and answers for as many of them as fit.
-Poll = Callable[[Probes, int, int], Voters]
+# Takes (start, stop), and answers for as many of those probes as fit.
+Poll = Callable[[int, int], Voters]
 
 
 @dataclass(frozen=True)
 class Rule:
     distinct: DistinctSets
-    new_poll: Callable[[], Poll]  # called once by each thread
+    new_poll: Callable[[Probes], Poll]  # called once by each thread
     factors: Array  # by item
 
 
@@ -34,11 +34,11 @@ def nearest_rule(purchases: Purchases, threads: int) -> Rule:
     distinct = distinct_sets(purchases, threads, weighted=True)
     index = nearest_index(distinct, JACCARD)
 
-    def new_poll() -> Poll:
-        finder = NeighbourFinder(distinct, index, JACCARD, NEIGHBOURS)
+    def new_poll(probes: Probes) -> Poll:
+        find = exact_finder(distinct, index, JACCARD, NEIGHBOURS)
 
-        def poll(probes: Probes, start: int, stop: int) -> Voters:
-            found = finder.find(probes, start, stop)
+        def poll(start: int, stop: int) -> Voters:
+            found = find(probes, start, stop)
             strength = found.similarity * np.sqrt(found.similarity)
             each = np.ones(len(strength), np.int64)
             return Voters(found.starts, distinct.of_customer[found.customers], each, strength)
@@ -53,12 +53,12 @@ def plain_rule(purchases: Purchases, bar: Bar, threads: int) -> Rule:
     distinct = distinct_sets(purchases, threads)
     index, copies = threshold_index(distinct, bar), np.diff(distinct.members.starts)
 
-    def new_poll() -> Poll:
-        matcher = Matcher(distinct, index, bar)
+    def new_poll(probes: Probes) -> Poll:
+        match = exact_matcher(distinct, index, bar, probes.sets)
 
-        def poll(probes: Probes, start: int, stop: int) -> Voters:
+        def poll(start: int, stop: int) -> Voters:
             rows = probes.rows[start:stop]
-            matches = matcher.match(probes.sets, rows, np.zeros_like(rows))
+            matches = match(rows, np.zeros_like(rows))
             rows = rows[: len(matches.starts) - 1]
             similarity = np.empty(len(matches.sets))
             match_similarities(matches, distinct.sets, probes.sets, rows, bar.measure, similarity)

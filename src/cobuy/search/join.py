@@ -1,4 +1,8 @@
-"""The exact join: every pair of customers at or above a threshold."""
+"""Every pair of customers that a matcher accepts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -10,49 +14,55 @@ from cobuy.kernels.measures import Bar
 from cobuy.kernels.sorting import sort_scratch
 from cobuy.purchases import Purchases
 from cobuy.search.index import threshold_index
-from cobuy.search.matching import Matcher
-from cobuy.search.sets import distinct_sets
+from cobuy.search.matching import Matcher, exact_matcher
+from cobuy.search.sets import Groups, distinct_sets
 from cobuy.table import Table
 
 _SLAB_ROWS = 1 << 20
 
+Columns = dict[str, pl.Series]
 
+
+def _as_they_are(block: PairColumns) -> Columns:
+    return {"similarity": pl.Series(block.similarity), "shared": pl.Series(block.shared)}
+
+
+def pair_schema(ids: pl.DataType) -> pl.Schema:
+    return pl.Schema(zip(PairColumns._fields, (ids, ids, pl.Float64(), pl.Int32()), strict=True))
+
+
+@dataclass(frozen=True)
 class Join:
-    def __init__(self, purchases: Purchases, bar: Bar, threads: int) -> None:
-        self._ids, self._bar, self._threads = purchases.customers, bar, threads
-        self._distinct = distinct_sets(purchases, threads, by_last=True)
-        self._index = threshold_index(self._distinct, bar)
-        self._sizes = np.diff(purchases.starts)
-        # The kernel writes whole-number ids itself, which saves a pass over the output.
-        self._writes_ids = self._ids.dtype == pl.Int64
-        ids = self._ids.to_numpy(writable=True) if self._writes_ids else np.arange(len(self._ids))
-        self._labels: Array = ids
-        members = self._distinct.members
-        is_last = np.zeros(len(self._ids), np.uint32)
-        is_last[members.customers[members.starts[1:] - 1]] = 1
-        self._first_later_set = np.cumsum(is_last, dtype=np.uint32)
+    ids: pl.Series
+    sizes: Array  # by customer
+    groups: Groups  # numbered by their last customer
+    new_matcher: Callable[[], Matcher]  # called once by each thread
+    measure: int
+    # Likewise. Makes the last two columns, from a block that holds customers' numbers.
+    new_scorer: Callable[[], Callable[[PairColumns], Columns]] | None = None
 
-    def table(self) -> Table:
-        ids = self._ids.dtype
-        kinds = (ids, ids, pl.Float64(), pl.Int32())
+    def table(self, threads: int, rows: range | None = None, partners_from: int = 0) -> Table:
+        """The pairs whose first customer is in `rows`, and whose second is not before the other."""
+        rows = range(len(self.ids)) if rows is None else rows
         return Table(
-            pl.Schema(zip(PairColumns._fields, kinds, strict=True)),
-            lambda: in_order(self._new_lister, len(self._ids), self._threads, "Finding pairs"),
+            pair_schema(self.ids.dtype),
+            lambda: in_order(
+                lambda: self._lister(rows.start, partners_from), len(rows), threads, "Finding pairs"
+            ),
             "pairs",
             "Raise the threshold, or ask for each customer's nearest few with `similar`.",
-            self.count,
+            (lambda: self.count(threads)) if len(rows) == len(self.ids) else None,
         )
 
-    def count(self) -> int:
-        sets = len(self._distinct.sets.sizes)
-        copies = np.diff(self._distinct.members.starts)
+    def count(self, threads: int) -> int:
+        copies = np.diff(self.groups.members.starts)
 
         def new_counter() -> Worker[int]:
-            matcher = Matcher(self._distinct, self._index, self._bar)
+            match = self.new_matcher()
 
             def count(start: int, stop: int) -> tuple[int, int]:
                 rows = np.arange(start, stop, dtype=np.uint32)
-                matches = matcher.match(self._distinct.sets, rows, rows)
+                matches = match(rows, rows)
                 done = len(matches.starts) - 1
                 own, found = copies[start : start + done], np.diff(matches.starts)
                 ordered = np.repeat(own, found) @ copies[matches.sets]
@@ -61,18 +71,40 @@ class Join:
 
             return count
 
-        return sum(part for part, _ in in_order(new_counter, sets, self._threads, "Counting pairs"))
+        return sum(n for n, _ in in_order(new_counter, len(copies), threads, "Counting pairs"))
 
-    def _new_lister(self) -> Worker[pl.DataFrame]:
-        distinct, customers = self._distinct, len(self._ids)
-        matcher, scratch = Matcher(distinct, self._index, self._bar), sort_scratch(customers)
+    @cached_property
+    def _first_later_set(self) -> Array:
+        members, is_last = self.groups.members, np.zeros(len(self.ids), np.uint32)
+        is_last[members.customers[members.starts[1:] - 1]] = 1
+        return np.cumsum(is_last, dtype=np.uint32)
+
+    @property
+    def _writes_ids(self) -> bool:
+        """The kernel writes whole-number ids itself, which saves a pass over the output."""
+        return self.ids.dtype == pl.Int64 and self.new_scorer is None
+
+    @cached_property
+    def _labels(self) -> Array:
+        return self.ids.to_numpy(writable=True) if self._writes_ids else np.arange(len(self.ids))
+
+    def _lister(self, offset: int, partners_from: int) -> Worker[pl.DataFrame]:
+        customers, match = len(self.ids), self.new_matcher()
+        score = self.new_scorer() if self.new_scorer else _as_they_are
+        scratch, free = sort_scratch(customers), _new_slab(0)
         slab_rows = min(_SLAB_ROWS, customers * customers) + customers
-        free = _new_slab(0)
+        least_set = self._first_later_set[partners_from - 1] if partners_from else np.uint32(0)
+
+        def frame(block: PairColumns) -> pl.DataFrame:
+            label = pl.Series if self._writes_ids else self.ids.gather
+            pair = {"customer_a": label(block.customer_a), "customer_b": label(block.customer_b)}
+            return pl.DataFrame(pair | score(block))
 
         def list_pairs(start: int, stop: int) -> tuple[int, pl.DataFrame]:
             nonlocal free
-            rows, first_sets = distinct.of_customer[start:stop], self._first_later_set[start:stop]
-            matches = matcher.match(distinct.sets, rows, first_sets)
+            own = slice(offset + start, offset + stop)
+            first_sets = np.maximum(self._first_later_set[own], least_set)
+            matches = match(self.groups.of_customer[own], first_sets)
             probes, done = len(matches.starts) - 1, 0
             blocks: list[pl.DataFrame] = []
             # A second round fills the next slab with what the end of this one could not hold.
@@ -81,31 +113,30 @@ class Join:
                     free = _new_slab(slab_rows)
                 expanded, used = expand_pairs(
                     matches._replace(starts=matches.starts[done:]),
-                    start + done,
-                    probes - done,
-                    distinct.members,
-                    self._sizes,
+                    own.start + done,
+                    partners_from,
+                    self.groups.members,
+                    self.sizes,
                     self._labels,
-                    self._bar.measure,
+                    self.measure,
                     len(free.shared) - customers,
                     scratch,
                     free,
                 )
                 done += expanded
-                blocks.append(self._frame(PairColumns(*(column[:used] for column in free))))
+                blocks.append(frame(PairColumns(*(column[:used] for column in free))))
                 free = PairColumns(*(column[used:] for column in free))
             return start + done, blocks[0].vstack(blocks[1]) if len(blocks) > 1 else blocks[0]
 
         return list_pairs
 
-    def _frame(self, block: PairColumns) -> pl.DataFrame:
-        columns = {name: pl.Series(values) for name, values in block._asdict().items()}
-        if not self._writes_ids:
-            for name in ("customer_a", "customer_b"):
-                columns[name] = self._ids.gather(columns[name])
-        return pl.DataFrame(columns)
-
 
 def _new_slab(rows: int) -> PairColumns:
     """Batches are slices of a slab, since large blocks of memory are the quickest to fill."""
     return PairColumns(*(np.empty(rows, k) for k in (np.int64, np.int64, np.float64, np.int32)))
+
+
+def exact_join(purchases: Purchases, bar: Bar, threads: int) -> Join:
+    distinct = distinct_sets(purchases, threads, by_last=True)
+    matcher = partial(exact_matcher, distinct, threshold_index(distinct, bar), bar, distinct.sets)
+    return Join(purchases.customers, np.diff(purchases.starts), distinct, matcher, bar.measure)

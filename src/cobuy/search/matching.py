@@ -1,4 +1,6 @@
-"""One thread's means to match probes against a threshold index."""
+"""One thread's means to match probes against an index."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,19 +12,28 @@ from cobuy.search.sets import DistinctSets
 
 _ROOM = 1 << 20
 
+# Takes probes' rows and, for each, the first set that counts. Gives the matches of as many leading
+# rows as fit, which the next call overwrites.
+Matcher = Callable[[Array, Array], Matches]
 
-class Matcher:
-    def __init__(self, distinct: DistinctSets, index: Index, bar: Bar) -> None:
-        self._index, self._bar = index, bar
-        items, sets = len(distinct.items.products), len(distinct.sets.sizes)
-        self._scratch = MatchScratch(
-            new_tally(distinct), np.zeros(items, np.uint8), np.empty(items, np.uint64)
-        )
-        self._sets, self._shared = np.empty((2, min(_ROOM, sets * sets) + sets + 1), np.uint32)
 
-    def match(self, probes: Sets, rows: Array, first_sets: Array) -> Matches:
-        """The matches of as many leading rows as fit. The next call overwrites them."""
+def buffered(sets: int, kernel: Callable[[Array, Array, Matches], int]) -> Matcher:
+    found, shared = np.empty((2, min(_ROOM, sets * sets) + sets + 1), np.uint32)
+
+    def match(rows: Array, first_sets: Array) -> Matches:
         starts = np.empty(len(rows) + 1, np.int64)
-        room = Matches(starts, self._sets, self._shared)
-        done = match_sets(self._index, probes, rows, first_sets, self._bar, self._scratch, room)
-        return Matches(starts[: done + 1], self._sets[: starts[done]], self._shared[: starts[done]])
+        done = kernel(rows, first_sets, Matches(starts, found, shared))
+        return Matches(starts[: done + 1], found[: starts[done]], shared[: starts[done]])
+
+    return match
+
+
+def exact_matcher(distinct: DistinctSets, index: Index, bar: Bar, probes: Sets) -> Matcher:
+    items = len(distinct.items.products)
+    scratch = MatchScratch(
+        new_tally(distinct), np.zeros(items, np.uint8), np.empty(items, np.uint64)
+    )
+    return buffered(
+        len(distinct),
+        lambda rows, firsts, room: match_sets(index, probes, rows, firsts, bar, scratch, room),
+    )

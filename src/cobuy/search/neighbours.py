@@ -1,74 +1,60 @@
 """Each customer's nearest k."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
 from cobuy.engines.threads import Worker, in_order
-from cobuy.ids import Ids
-from cobuy.kernels.arrays import Index
+from cobuy.kernels.arrays import Array, Index, Sets
 from cobuy.kernels.nearest import Nearest, find_nearest
 from cobuy.kernels.shortlist import new_shortlist
-from cobuy.purchases import Purchases
-from cobuy.search.index import nearest_index, new_tally
-from cobuy.search.probes import Probes, choose_probes
-from cobuy.search.sets import DistinctSets, distinct_sets
+from cobuy.search.index import new_tally
+from cobuy.search.probes import Probes
+from cobuy.search.sets import DistinctSets
 from cobuy.table import Table
 
 _ROOM = 1 << 19
 
+# One thread's means to search. Takes (probes, start, stop), and answers for as many as fit.
+Finder = Callable[[Probes, int, int], Nearest]
 
-class NeighbourFinder:
-    """One thread's means to search a nearest index."""
 
-    def __init__(self, distinct: DistinctSets, index: Index, measure: int, k: int) -> None:
-        customers = len(distinct.of_customer)
-        self._distinct, self._index, self._measure = distinct, index, measure
-        self._k = min(k, customers)
-        self._tally, self._best = new_tally(distinct), new_shortlist(customers)
-
-    def find(self, probes: Probes, start: int, stop: int) -> Nearest:
-        """The neighbours of as many probes from `start` on as fit."""
-        stop = min(stop, start + 1 + _ROOM // self._k)
-        room = (stop - start) * self._k
-        out = Nearest(
-            np.empty(stop - start + 1, np.int64),
-            np.empty(room, np.uint32),
-            np.empty(room, np.float64),
-            np.empty(room, np.int64),
-        )
-        find_nearest(
-            self._index,
-            self._distinct.of_customer,
-            self._distinct.items.weights,
-            probes.sets,
-            probes.rows[start:stop],
-            probes.customers[start:stop],
-            self._measure,
-            self._k,
-            self._tally,
-            self._best,
-            out,
-        )
+def buffered_finder(k: int, kernel: Callable[[Sets, Array, Array, Nearest], None]) -> Finder:
+    def find(probes: Probes, start: int, stop: int) -> Nearest:
+        stop = min(stop, start + 1 + _ROOM // max(k, 1))
+        columns = (np.empty((stop - start) * k, kind) for kind in (np.uint32, float, np.int64))
+        out = Nearest(np.empty(stop - start + 1, np.int64), *columns)
+        kernel(probes.sets, probes.rows[start:stop], probes.customers[start:stop], out)
         return Nearest(out.starts, *(column[: out.starts[-1]] for column in out[1:]))
+
+    return find
+
+
+def exact_finder(distinct: DistinctSets, index: Index, measure: int, k: int) -> Finder:
+    customers = len(distinct.of_customer)
+    k, tally, best = min(k, customers), new_tally(distinct), new_shortlist(customers)
+    indexed = (index, distinct.of_customer, distinct.items.weights)
+
+    def kernel(probes: Sets, rows: Array, selves: Array, out: Nearest) -> None:
+        find_nearest(*indexed, probes, rows, selves, measure, k, tally, best, out)
+
+    return buffered_finder(k, kernel)
+
+
+def similar_schema(ids: pl.DataType) -> pl.Schema:
+    names = ("customer", "rank", "similar_customer", "similarity", "shared")
+    return pl.Schema(zip(names, (ids, pl.Int32(), ids, pl.Float64(), pl.Int32()), strict=True))
 
 
 def similar_table(
-    purchases: Purchases,
-    k: int,
-    measure: int,
-    customer: Ids | None,
-    basket: Ids | None,
-    threads: int,
+    ids: pl.Series, probes: Probes, new_finder: Callable[[], Finder], threads: int
 ) -> Table:
-    distinct = distinct_sets(purchases, threads)
-    probes = choose_probes(purchases, distinct, customer, basket)
-    index, ids = nearest_index(distinct, measure), purchases.customers
-
     def new_worker() -> Worker[pl.DataFrame]:
-        finder = NeighbourFinder(distinct, index, measure, k)
+        find = new_finder()
 
         def work(start: int, stop: int) -> tuple[int, pl.DataFrame]:
-            found = finder.find(probes, start, stop)
+            found = find(probes, start, stop)
             columns = probes.ranked(start, found.starts) | {
                 "similar_customer": ids.gather(found.customers),
                 "similarity": pl.Series(found.similarity),
@@ -78,15 +64,8 @@ def similar_table(
 
         return work
 
-    schema = {
-        "customer": ids.dtype,
-        "rank": pl.Int32(),
-        "similar_customer": ids.dtype,
-        "similarity": pl.Float64(),
-        "shared": pl.Int32(),
-    }
     return Table(
-        pl.Schema(schema),
+        similar_schema(ids.dtype),
         lambda: in_order(new_worker, len(probes.rows), threads, "Finding similar customers"),
         how_to_shrink="Ask for fewer neighbours with -k.",
     )

@@ -30,15 +30,18 @@ class Probes:
         return {"customer": self.ids.gather(owners), "rank": pl.Series(ranks)}
 
 
+def probes_of(ids: pl.Series, distinct: DistinctSets, customers: Array) -> Probes:
+    return Probes(distinct.sets, distinct.of_customer[customers], customers, ids.gather(customers))
+
+
 def choose_probes(
     purchases: Purchases, distinct: DistinctSets, customer: Ids | None, basket: Ids | None
 ) -> Probes:
-    if basket is None:
-        everyone = np.arange(len(purchases.customers))
-        chosen = everyone if customer is None else purchases.customer_numbers(customer)
-        ids = purchases.customers.gather(chosen)
-        return Probes(distinct.sets, distinct.of_customer[chosen], chosen, ids)
-    if customer is not None:
+    if basket is None and customer is None:
+        return probes_of(purchases.customers, distinct, np.arange(len(purchases.customers)))
+    if basket is None and customer is not None:
+        return probes_of(purchases.customers, distinct, purchases.customer_numbers(customer))
+    if customer is not None or basket is None:
         raise CobuyError("Give customers or a basket, not both.")
     known, unknown = purchases.product_numbers(basket, "the basket")
     if not len(known) and not unknown:

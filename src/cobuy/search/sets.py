@@ -24,11 +24,21 @@ class Items:
 
 
 @dataclass(frozen=True)
-class DistinctSets:
-    items: Items
-    sets: Sets
+class Groups:
     members: Members
     of_customer: Array  # uint32
+
+    def __len__(self) -> int:
+        return len(self.members.starts) - 1
+
+    def firsts(self) -> Array:
+        return self.members.customers[self.members.starts[:-1]]
+
+
+@dataclass(frozen=True)
+class DistinctSets(Groups):
+    items: Items
+    sets: Sets
 
 
 def count_values(values: Array, distinct: int) -> Array:
@@ -81,25 +91,28 @@ def make_sets(starts: Array, bought: Array, rows: Array, items: Items, threads: 
     return sets
 
 
-def distinct_sets(
-    purchases: Purchases, threads: int, *, weighted: bool = False, by_last: bool = False
-) -> DistinctSets:
-    """Collapse equal customers. Sets are numbered by their first customer, or by their last."""
-    starts, bought, customers = purchases.starts, purchases.bought, len(purchases.customers)
+def collapse(starts: Array, values: Array, by_last: bool) -> Groups:
+    """Groups of equal rows, numbered by their first customer or by their last."""
+    customers = len(starts) - 1
     hashes = np.empty(customers, np.uint64)
-    indexing.hash_rows(starts, bought, hashes)
+    indexing.hash_rows(starts, values, hashes)
     order = np.arange(customers, dtype=np.uint32)
     of_customer, rows = np.empty((2, customers), np.uint32)
     table = np.zeros(1 << (2 * customers).bit_length(), np.uint32)
     count = indexing.number_distinct_rows(
-        starts, bought, hashes, order[::-1].copy() if by_last else order, table, of_customer, rows
+        starts, values, hashes, order[::-1].copy() if by_last else order, table, of_customer, rows
     )
-    rows = rows[:count]
     if by_last:
-        of_customer, rows = np.uint32(max(count - 1, 0)) - of_customer, rows[::-1].copy()
-
+        of_customer = np.uint32(max(count - 1, 0)) - of_customer
     members = Members(starts_of(count_values(of_customer, count)), order)
     indexing.group_members(of_customer, members.starts.copy(), members)
+    return Groups(members, of_customer)
+
+
+def distinct_sets(
+    purchases: Purchases, threads: int, *, weighted: bool = False, by_last: bool = False
+) -> DistinctSets:
+    groups = collapse(purchases.starts, purchases.bought, by_last)
     items = number_items(purchases, weighted)
-    sets = make_sets(starts, bought, rows, items, threads)
-    return DistinctSets(items, sets, members, of_customer)
+    sets = make_sets(purchases.starts, purchases.bought, groups.firsts(), items, threads)
+    return DistinctSets(groups.members, groups.of_customer, items, sets)

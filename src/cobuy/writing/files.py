@@ -62,7 +62,7 @@ def write(table: Table | pl.DataFrame, path: str | os.PathLike[str]) -> int:
     if suffix == ".xlsx":
         batches = table.within(lambda _: SHEET_ROWS, "in a sheet", "Or write .csv or .parquet.")
     else:
-        batches = within_disk(table, suffix, shutil.disk_usage(folder).free)
+        batches = within_disk(table, suffix, free_disk(folder))
     rows = 0
 
     def counted() -> Batches:
@@ -74,6 +74,10 @@ def write(table: Table | pl.DataFrame, path: str | os.PathLike[str]) -> int:
     with replacing(path) as file:
         WRITERS[suffix](counted(), table.schema, file)
     return rows
+
+
+def free_disk(folder: Path) -> int:
+    return shutil.disk_usage(folder).free
 
 
 def within_disk(table: Table, suffix: str, free: int) -> Batches:

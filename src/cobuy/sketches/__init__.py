@@ -1,0 +1,1 @@
+"""MinHash signatures, and the searches that use them."""
