@@ -11,9 +11,12 @@ import sys
 import time
 from pathlib import Path
 
-from jobs import JOBS, SCRATCH
+import exact_jobs
+import sketch_jobs
+from common import SCRATCH
 
-_RUNS, _PATIENCE_SECONDS = 9, 10
+JOBS = exact_jobs.JOBS | sketch_jobs.JOBS
+_RUNS, _PATIENCE_SECONDS = 9, 5
 
 
 def measure(job: str, name: str) -> None:
@@ -30,7 +33,8 @@ def measure(job: str, name: str) -> None:
             own = int(status.partition("VmHWM:")[2].split()[0])
             child = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
             peak = (child if isinstance(result, subprocess.CompletedProcess) else own) / 1024
-    print(json.dumps([statistics.median(times[1:]), peak, contender.digest(result)]))
+    remark = contender.remark and contender.remark(result)
+    print(json.dumps([statistics.median(times[1:]), peak, contender.digest(result), remark]))
 
 
 def compare(job: str) -> bool:
@@ -42,13 +46,14 @@ def compare(job: str) -> bool:
         if done.returncode:
             print(f"{name:22}failed with status {done.returncode}: {done.stderr[-300:]}")
             return False
-        seconds, peak, digest = json.loads(done.stdout.splitlines()[-1])
+        seconds, peak, digest, remark = json.loads(done.stdout.splitlines()[-1])
         ours = ours or (seconds, digest)
         tolerance = JOBS[job].tolerance
-        agrees = all(
+        agrees = bool(remark) or all(
             math.isclose(*both, rel_tol=tolerance) for both in zip(digest, ours[1], strict=True)
         )
         verdict = "" if name == "cobuy" else ", agrees" if agrees else ", DIFFERS"
+        verdict = f", {remark}" if remark else verdict
         figures = f"{seconds:9.3f}{peak:9.0f}{seconds / ours[0]:9.2f}"
         print(f"{name:22}{figures}  {digest[0]:,} rows{verdict}", flush=True)
         all_agree &= agrees

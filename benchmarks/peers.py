@@ -124,3 +124,29 @@ def sparse_dot_topn_top(matrix: sparse.csr_matrix, k: int) -> Any:
 
     rows = _unit_rows(matrix)
     return sp_matmul_topn(rows, rows.T.tocsr(), top_n=k + 1, n_threads=CORES)
+
+
+def rensa_signatures(tokens: tuple[np.ndarray, np.ndarray], hashes: int) -> Any:
+    from rensa import RMinHash
+
+    return RMinHash.digest_matrix_from_flat_token_hashes(*tokens, hashes, 0)
+
+
+def rensa_pairs(sets: list[list[str]], t: Fraction) -> list[list[int]]:
+    """Each set's candidates, unverified, from 25 bands of 5 rows."""
+    from rensa import RMinHash, RMinHashLSH
+
+    signatures, index = RMinHash.from_token_sets(sets, 125, 0), RMinHashLSH(float(t), 125, 25)
+    index.insert_many(signatures)
+    return index.query_all(signatures)
+
+
+def datasketch_pairs(sets: list[list[str]], t: Fraction) -> list[list[int]]:
+    from datasketch import MinHash, MinHashLSH
+
+    signatures = MinHash.bulk([[token.encode() for token in tokens] for tokens in sets])
+    index = MinHashLSH(float(t))
+    with index.insertion_session() as inserting:
+        for row, signature in enumerate(signatures):
+            inserting.insert(row, signature, check_duplication=False)
+    return [index.query(signature) for signature in signatures]

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from cobuy.engines.threads import Worker, in_order
+from cobuy.engines.threads import for_each
 from cobuy.errors import CobuyError, whole_number
 from cobuy.hashes import id_hashes
 from cobuy.kernels.arrays import Array
@@ -35,12 +35,12 @@ class Hasher:
     def all_minima(self, starts: Array, products: Array, threads: int) -> Array:
         values = np.empty((len(starts) - 1, len(self.factors)), np.uint32)
 
-        def work(start: int, stop: int) -> tuple[int, Array]:
-            return stop, self.minima(starts[start : stop + 1], products, values[start:stop])
+        step = max(len(values) // (4 * threads), 1 << 10)
 
-        worker: Worker[Array] = work
-        for _ in in_order(lambda: worker, len(values), threads, "Hashing"):
-            pass
+        def fill(first: int) -> None:
+            self.minima(starts[first : first + step + 1], products, values[first : first + step])
+
+        for_each(fill, list(range(0, len(values), step)), threads)
         return values
 
 

@@ -1,10 +1,9 @@
-"""The rows of the benchmark. Add a job by adding it to JOBS."""
+"""Exact searches, the whole command and reading."""
 
 import os
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -14,47 +13,7 @@ import numpy as np
 import polars as pl
 
 import cobuy
-
-HERE = Path(__file__).parent
-SCRATCH = HERE.parent / "build" / "benchmarks"
-
-
-@dataclass(frozen=True)
-class Contender:
-    prepare: Callable[[], Any]  # not timed
-    run: Callable[[Any], Any]
-    digest: Callable[[Any], list[float]]  # what must agree with cobuy's
-
-
-@dataclass(frozen=True)
-class Job:
-    title: str
-    contenders: dict[str, Contender]  # cobuy first
-    tolerance: float = 0.0
-
-
-def data(name: str) -> Path:
-    return Path(os.environ["COBUY_DATA"]) / name
-
-
-def purchases(name: str) -> cobuy.Purchases:
-    return cobuy.read(data(name))
-
-
-def matrix(name: str) -> Any:
-    from scipy import sparse
-
-    read = purchases(name)
-    return sparse.csr_matrix((np.ones(len(read), np.float32), read.bought, read.starts))
-
-
-def peer(function: str, *arguments: Any) -> Callable[[Any], Any]:
-    def run(prepared: Any) -> Any:
-        import peers
-
-        return getattr(peers, function)(prepared, *arguments)
-
-    return run
+from common import HERE, RETAIL, SCRATCH, Contender, Job, data, matrix, peer, purchases
 
 
 def pair_digest(a: np.ndarray, b: np.ndarray, *_: Any) -> list[float]:
@@ -150,7 +109,7 @@ def read_job(rows: int, suffix: str, shuffled: bool = False) -> Job:
     return Job(f"Read {rows:,} rows of {suffix}, {order}", contenders)
 
 
-RETAIL, THREADS = "retail.dat.gz", "threads-math-sx.dat.gz"
+THREADS = "threads-math-sx.dat.gz"
 JOBS = {
     "pairs-0.8": pairs_job(RETAIL, "0.8", "SciPy DuckDB similaripy SetSimilaritySearch"),
     "pairs-0.5": pairs_job(RETAIL, "0.5", "SciPy DuckDB similaripy"),

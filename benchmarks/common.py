@@ -1,0 +1,60 @@
+"""What all jobs of the benchmark are made of."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import cobuy
+
+HERE = Path(__file__).parent
+SCRATCH = HERE.parent / "build" / "benchmarks"
+RETAIL = "retail.dat.gz"
+
+
+@dataclass(frozen=True)
+class Contender:
+    prepare: Callable[[], Any]  # not timed
+    run: Callable[[Any], Any]
+    digest: Callable[[Any], list[float]]  # what must agree with cobuy's
+    remark: Callable[[Any], str] | None = None  # for an answer that need not agree
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    contenders: dict[str, Contender]  # cobuy first
+    tolerance: float = 0.0
+
+
+def data(name: str) -> Path:
+    return Path(os.environ["COBUY_DATA"]) / name
+
+
+def purchases(name: str) -> cobuy.Purchases:
+    """A public data set, or "CUSTOMERS x PRODUCTS x MEAN SIZE" for a generated shop."""
+    if " x " not in name:
+        return cobuy.read(data(name))
+    path = SCRATCH / f"{name}.parquet"
+    if not path.exists():
+        cobuy.write(cobuy.generate(*map(int, name.split(" x "))), path)
+    return cobuy.read(path)
+
+
+def matrix(name: str) -> Any:
+    from scipy import sparse
+
+    read = purchases(name)
+    return sparse.csr_matrix((np.ones(len(read), np.float32), read.bought, read.starts))
+
+
+def peer(function: str, *arguments: Any) -> Callable[[Any], Any]:
+    def run(prepared: Any) -> Any:
+        import peers
+
+        return getattr(peers, function)(prepared, *arguments)
+
+    return run
