@@ -44,11 +44,15 @@ def purchases(name: str) -> cobuy.Purchases:
     return cobuy.read(path)
 
 
-def matrix(name: str) -> Any:
+def as_matrix(shop: cobuy.Purchases) -> Any:
     from scipy import sparse
 
-    read = purchases(name)
-    return sparse.csr_matrix((np.ones(len(read), np.float32), read.bought, read.starts))
+    ones, shape = np.ones(len(shop), np.float32), (len(shop.customers), len(shop.products))
+    return sparse.csr_matrix((ones, shop.bought, shop.starts), shape)
+
+
+def matrix(name: str) -> Any:
+    return as_matrix(purchases(name))
 
 
 def peer(function: str, *arguments: Any) -> Callable[[Any], Any]:

@@ -73,6 +73,16 @@ def top_job(name: str, k: int) -> Job:
     return Job(f"Top {k} for everyone, {name}", {"cobuy": ours, **others}, tolerance=1e-6)
 
 
+def recommend_job(name: str) -> Job:
+    contenders = {
+        "cobuy": Contender(partial(purchases, name), cobuy.recommend, lambda table: [table.height]),
+        "implicit ALS": Contender(
+            partial(matrix, name), peer("als_top", 10), lambda top: [top.size]
+        ),
+    }
+    return Job(f"Fit and top 10 for everyone, {name}", contenders)
+
+
 def command_job(name: str, threshold: str) -> Job:
     target = SCRATCH / "pairs.parquet"
 
@@ -116,6 +126,8 @@ JOBS = {
     "pairs-0.3": pairs_job(RETAIL, "0.3", "SciPy similaripy"),
     "pairs-threads": pairs_job(THREADS, "0.5", "SciPy DuckDB"),
     "top-20": top_job(RETAIL, 20),
+    "recommend-retail": recommend_job(RETAIL),
+    "recommend-gowalla": recommend_job("gowalla_train.txt.gz"),
     "command": command_job(RETAIL, "0.5"),
     "read-csv-small": read_job(1_000_000, ".csv"),
     "read-csv": read_job(10_000_000, ".csv"),

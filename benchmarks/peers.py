@@ -150,3 +150,14 @@ def datasketch_pairs(sets: list[list[str]], t: Fraction) -> list[list[int]]:
         for row, signature in enumerate(signatures):
             inserting.insert(row, signature, check_duplication=False)
     return [index.query(signature) for signature in signatures]
+
+
+def als_top(matrix: sparse.csr_matrix, n: int) -> np.ndarray:
+    """With implicit's own defaults: 100 factors and 15 iterations."""
+    from implicit.als import AlternatingLeastSquares
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        model = AlternatingLeastSquares()
+        model.fit(matrix, show_progress=False)
+    return model.recommend(np.arange(matrix.shape[0]), matrix, n)[0]

@@ -5,6 +5,8 @@ from collections import Counter
 from fractions import Fraction
 from itertools import combinations
 
+import numpy as np
+
 MEASURES = ("jaccard", "dice", "cosine", "overlap")
 
 
@@ -52,11 +54,11 @@ def plain_scores(shop, who, basket, threshold, measure):
     return _tally([(value(measure, basket, b), b) for b in voters], basket, lambda product: 1)
 
 
-def default_scores(shop, who, basket, neighbours):
+def default_scores(shop, who, basket, settings, trend=None):
     buyers = Counter(product for bought in shop.values() for product in bought)
 
-    def weight(products):
-        return math.fsum(math.log(1 + len(shop) / max(buyers[p], 1)) for p in products)
+    def weight(products, power=1):
+        return math.fsum(math.log(1 + len(shop) / max(buyers[p], 1)) ** power for p in products)
 
     alike = [
         (weight(basket & shop[c]) / weight(basket | shop[c]), shop[c])
@@ -64,8 +66,45 @@ def default_scores(shop, who, basket, neighbours):
         if c != who and basket & shop[c]
     ]
     alike.sort(key=lambda voter: -round(voter[0], 12))
-    votes = [(similarity**1.5, bought) for similarity, bought in alike[:neighbours]]
-    return _tally(votes, basket, lambda product: buyers[product] ** -0.2)
+    votes = [(s**settings.power, bought) for s, bought in alike[: settings.neighbours]]
+    if settings.ridge and votes:
+        votes = _fitted(
+            votes, basket, settings.ridge, lambda common: weight(common, settings.rarity)
+        )
+    scores, voters = _tally(votes, basket, lambda product: buyers[product] ** -settings.damping)
+    scores = {p: (max(score, 0), count) for p, (score, count) in scores.items()}
+    if settings.links and (linked := _linked(shop, basket)):
+        scale = settings.links * (max((s for s, _ in scores.values()), default=0) or 1)
+        for p, link in linked.items():
+            score, count = scores.get(p, (0, 0))
+            scores[p] = (score + scale * link / max(linked.values()), count)
+    factor = (lambda p: trend[p] ** settings.trend) if trend else lambda p: 1
+    return {p: (s * factor(p), count) for p, (s, count) in scores.items() if s > 0}, voters
+
+
+def _fitted(votes, basket, ridge, weight):
+    """The best weights within two steps of conjugate gradients, found by solving for them."""
+    gram = np.array([[weight(a & b) for _, b in votes] for _, a in votes])
+    shared = np.array([weight(basket & bought) for _, bought in votes])
+    trust = np.array([strength for strength, _ in votes]) / shared
+    system = gram + np.diag(ridge * gram.diagonal().mean() * trust.mean() / trust)
+    first = shared / system.diagonal()
+    span = np.stack([first, system @ first / system.diagonal()], axis=1)
+    root = np.linalg.cholesky(system)
+    weights = span @ np.linalg.lstsq(root.T @ span, np.linalg.solve(root, shared), rcond=1e-12)[0]
+    return [(w, bought) for w, (_, bought) in zip(weights, votes, strict=True)]
+
+
+def _linked(shop, basket):
+    buyers, linked = {}, Counter()
+    for customer, bought in shop.items():
+        for product in bought:
+            buyers.setdefault(product, set()).add(customer)
+    for own in basket & buyers.keys():
+        for _, _, product, cosine, shared in similar(buyers, own, buyers[own], 50, "cosine"):
+            if product not in basket:
+                linked[product] += cosine * shared / (shared + 2)
+    return linked
 
 
 def _tally(votes, own, factor):

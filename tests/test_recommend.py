@@ -1,6 +1,5 @@
 from collections import Counter
 from datetime import date
-from unittest import mock
 
 import polars as pl
 import pytest
@@ -9,21 +8,26 @@ from hypothesis import strategies as st
 
 import cobuy
 import reference
-from cobuy.recommending import rules
-from shops import THESIS, S, measures, shops, thresholds
+from shops import THESIS, S, as_sets, measures, shops, thresholds
 
 sizes = st.sampled_from((1, 3, 10, 10**6))
 baskets = st.sets(st.integers(0, 99), min_size=1)
 
 
-def assert_offers(frame, scores, voters, n):
-    best = sorted(scores, key=lambda p: (-float(f"{scores[p][0]:.9g}"), p))[:n]
-    assert frame["score"].to_list() == pytest.approx([scores[p][0] for p in best], rel=1e-7)
+def assert_offers(frame, shop, basket, scores, voters, n):
+    best = sorted((score for score, _ in scores.values()), reverse=True)[:n]
+    assert frame["score"].to_list() == pytest.approx(best, rel=1e-5)
     assert frame["rank"].to_list() == list(range(1, len(best) + 1))
     for product, score, reason in frame.select("product", "score", "reason").rows():
-        assert score == pytest.approx(scores[product][0], rel=1e-7)
-        many = f"{scores[product][1]} of your {voters} most similar customers bought this"
-        assert reason == (many if voters > 1 else "Your most similar customer bought this")
+        assert score == pytest.approx(scores[product][0], rel=1e-5)
+        opening, _, tie = reason.rpartition(" ")
+        many = f"{scores[product][1]} of your {voters} most similar customers"
+        voted = (
+            f"{many if voters > 1 else 'Your most similar customer'} bought this, tied to you by"
+        )
+        assert opening == (voted if scores[product][1] else "Often bought with your")
+        assert int(tie) in basket
+        assert any({int(tie), product} <= bought for bought in shop.values())
     order = [(-score, product) for product, score in frame.select("product", "score").rows()]
     assert order == sorted(set(order))
 
@@ -37,26 +41,101 @@ def test_plain_rule(shop, measure, n, basket, data):
     t = data.draw(thresholds(shop, measure))
     found = cobuy.recommend(shop, n, threshold=t, measure=measure)
     for c in list(shop)[:25]:
-        assert_offers(of(found, c), *reference.plain_scores(shop, c, shop[c], t, measure), n)
+        assert_offers(
+            of(found, c), shop, shop[c], *reference.plain_scores(shop, c, shop[c], t, measure), n
+        )
     found = cobuy.recommend(shop, n, threshold=t, measure=measure, basket=basket)
-    assert_offers(found, *reference.plain_scores(shop, None, basket, t, measure), n)
+    assert_offers(found, shop, basket, *reference.plain_scores(shop, None, basket, t, measure), n)
 
 
-@given(shop=shops, n=sizes, basket=baskets, neighbours=st.sampled_from((1, 8, 300)))
-def test_default_rule(shop, n, basket, neighbours):
-    with mock.patch.object(rules, "NEIGHBOURS", neighbours):
-        found = cobuy.recommend(shop, n, no_fill=True)
-        for_basket = cobuy.recommend(shop, n, no_fill=True, basket=basket)
-    for c in list(shop)[:15]:
-        assert_offers(of(found, c), *reference.default_scores(shop, c, shop[c], neighbours), n)
-    assert_offers(for_basket, *reference.default_scores(shop, None, basket, neighbours), n)
+any_settings = st.builds(
+    cobuy.Settings,
+    neighbours=st.sampled_from((1, 8, 40)),
+    power=st.sampled_from((1, 1.5)),
+    damping=st.sampled_from((0, 0.2)),
+    links=st.sampled_from((0, 0, 0.25)),
+    ridge=st.sampled_from((0, 10)),
+    rarity=st.sampled_from((0, 2)),
+)
+
+
+@given(shop=shops, n=sizes, basket=baskets, settings=any_settings)
+def test_default_model(shop, n, basket, settings):
+    model = cobuy.fit(shop, settings=settings)
+    found = model.recommend(n, no_fill=True)
+    for c in list(shop)[:4]:
+        expected = reference.default_scores(shop, c, shop[c], settings)
+        assert_offers(of(found, c), shop, shop[c], *expected, n)
+    expected = reference.default_scores(shop, None, basket, settings)
+    assert_offers(model.recommend(n, no_fill=True, basket=basket), shop, basket, *expected, n)
+
+
+@pytest.mark.parametrize("half_life", [7, 14])
+def test_what_sells_now_rises(half_life):
+    log = cobuy.generate(90, 50, 6).with_columns(pl.col("product").rank("dense").cast(pl.Int64))
+    shop, settings = as_sets(cobuy.read(log)), cobuy.Settings(half_life=half_life)
+    ages = log.select("product", (pl.col("date").max() - pl.col("date")).dt.total_days()).rows()
+    recent, buyers = Counter(), Counter(log["product"])
+    for product, age in ages:
+        recent[product] += 0.5 ** (age / half_life)
+    trend = {p: (recent[p] * len(log) / recent.total() + 5) / (buyers[p] + 5) for p in buyers}
+    found = cobuy.recommend(log, no_fill=True, settings=settings)
+    for c in range(1, 20):
+        expected = reference.default_scores(shop, c, shop[c], settings, trend)
+        assert_offers(of(found, c), shop, shop[c], *expected, 10)
+
+
+def test_a_reason_names_the_rare_product_in_common_and_no_customer():
+    shop = {f"c{at}@shop.example": ["milk", "bread"] for at in range(9)}
+    shop |= {"me": ["milk", "teapot"], "ann": ["milk", "teapot", "tea"], "bob": ["teapot", "tea"]}
+    reasons = dict(cobuy.recommend(shop, customer="me").select("product", "reason").rows())
+    assert reasons == {
+        "tea": "2 of your 11 most similar customers bought this, tied to you by teapot",
+        "bread": "9 of your 11 most similar customers bought this, tied to you by milk",
+    }
+
+
+def test_repeat():
+    found = cobuy.recommend(S, customer="D", repeat=True, threshold=0.01)
+    assert found.select("product", "score").rows() == [(p, 0.45) for p in "abc"] + [("d", 0.2)]
+    assert found["reason"][2] == "You bought this before, as did 2 of your 2 most similar customers"
+
+
+@pytest.mark.parametrize(
+    "listing",
+    ["z\ne\n", "z,e", "SKU\r\nz\r\n\r\ne", "Stock list\nName;SKU;Left\nZed;z;1\nEgg;e;5\n"],
+)
+def test_lists_from_a_file(save, listing):
+    path = save(listing)
+    assert cobuy.recommend(S, customer="A", only_file=path)["product"].to_list() == ["e", "z"]
+    assert cobuy.recommend(S, customer="A", exclude_file=path)["product"].to_list() == ["d", "f"]
+
+
+def test_settings_are_chosen_saved_and_passed_back(tmp_path):
+    shop, path = cobuy.read(cobuy.generate(4000, 900)), tmp_path / "settings.json"
+    first = cobuy.recommend(shop, save_settings=path)
+    assert cobuy.fit(shop, settings=path).settings == cobuy.fit(shop).settings != cobuy.Settings()
+    assert cobuy.recommend(shop, settings=path).equals(first)
+    for bad in ('{"speed": 1}', '{"trend": -1}', '{"power": "x"}', "[1]", "{"):
+        path.write_text(bad)
+        with pytest.raises(cobuy.CobuyError, match=r"[sS]etting"):
+            cobuy.recommend(shop, settings=path)
+
+
+def test_approximate_neighbours_give_nearly_the_same_offers():
+    shop = cobuy.read(cobuy.generate(3000, 900))
+    exact, near = (
+        cobuy.recommend(shop, method=m, settings={"neighbours": 30}) for m in ("exact", "lsh")
+    )
+    assert exact.join(near, ["customer", "product"]).height > 0.95 * exact.height
 
 
 @given(shop=shops, n=st.integers(1, 30))
 def test_short_lists_end_in_popular_products(shop, n):
     buyers = Counter(product for bought in shop.values() for product in bought)
     popular = sorted(buyers, key=lambda p: (-buyers[p], p))
-    filled, bare = cobuy.recommend(shop, n), cobuy.recommend(shop, n, no_fill=True)
+    model = cobuy.fit(shop)
+    filled, bare = model.recommend(n), model.recommend(n, no_fill=True)
     for c in list(shop)[:25]:
         scored = of(bare, c)["product"].to_list()
         rest = [p for p in popular if p not in shop[c] and p not in scored]

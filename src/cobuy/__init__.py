@@ -9,16 +9,22 @@ from cobuy.errors import TooLargeError as TooLargeError
 from cobuy.options import ReadOptions as ReadOptions
 
 if TYPE_CHECKING:
+    from cobuy.api import audience as audience
     from cobuy.api import count_pairs as count_pairs
+    from cobuy.api import evaluate as evaluate
     from cobuy.api import generate as generate
     from cobuy.api import iter_pairs as iter_pairs
+    from cobuy.api import lookalikes as lookalikes
     from cobuy.api import pairs as pairs
     from cobuy.api import recommend as recommend
     from cobuy.api import similar as similar
     from cobuy.inspecting import inspect as inspect
+    from cobuy.jobs import fit as fit
     from cobuy.jobs import signatures as signatures
     from cobuy.purchases import Purchases as Purchases
     from cobuy.reading.reader import read as read
+    from cobuy.recommending.model import Model as Model
+    from cobuy.recommending.settings import Settings as Settings
     from cobuy.sketches.signatures import Signatures as Signatures
     from cobuy.sketches.signatures import load_signatures as load_signatures
     from cobuy.writing.files import write as write
@@ -36,6 +42,12 @@ _HOMES = {
     "signatures": "jobs",
     "Signatures": "sketches.signatures",
     "load_signatures": "sketches.signatures",
+    "evaluate": "api",
+    "lookalikes": "api",
+    "audience": "api",
+    "fit": "jobs",
+    "Model": "recommending.model",
+    "Settings": "recommending.settings",
     "inspect": "inspecting",
     "Purchases": "purchases",
     "read": "reading.reader",

@@ -41,3 +41,6 @@ iter_pairs = _running(
 similar = _running(jobs.similar, Table.collect, "similar")
 recommend = _running(jobs.recommend, Table.collect, "recommend")
 generate = _running(jobs.generate, Table.collect, "generate")
+evaluate = _running(jobs.evaluate, Table.collect, "evaluate")
+lookalikes = _running(jobs.lookalikes, Table.collect, "lookalikes")
+audience = _running(jobs.audience, Table.collect, "audience")

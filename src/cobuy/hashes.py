@@ -43,3 +43,10 @@ def id_hashes(ids: pl.Series) -> Array:
     """A word for each id, by how it is written, and so the same in every file and process."""
     blocks = [hashes[:, 0] for _, hashes in hashed_blocks(ids.cast(pl.String))]
     return np.concatenate([np.empty(0, np.uint64), *blocks])
+
+
+def sample_of(ids: pl.Series, count: int) -> Array:
+    """The places of the ids with the least hashes, in that order: the same on every engine."""
+    hashes = id_hashes(ids)
+    least = np.argpartition(hashes, count)[:count] if count < len(ids) else np.arange(len(ids))
+    return np.asarray(least[np.argsort(hashes[least])])

@@ -8,7 +8,6 @@ import polars as pl
 
 Ids: TypeAlias = str | int | Iterable[object]
 
-_SHOWN = 5
 _EMAIL = r"^[^@\s]+@[^@\s]+$"
 
 
@@ -58,8 +57,8 @@ def find(known: pl.Series, wanted: Ids, *, commas: bool = False) -> tuple[list[i
     )
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], shown: int = 5) -> str:
     """A few names for a message."""
     names = [repr(str(name)[:60]) for name in names]
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more

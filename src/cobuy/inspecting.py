@@ -55,7 +55,7 @@ def inspect(
     """What was taken for each column, what became of the rows, and the shop in a few figures."""
     purchases = read(source, threads=threads, **reading)
     account = purchases.account
-    buyers = np.bincount(purchases.bought, minlength=len(purchases.products))
+    buyers = purchases.buyers()
     names = {} if purchases.names is None else {"name": purchases.names}
     products = pl.DataFrame({"product": purchases.products, **names, "buyers": buyers})
     sizes = np.diff(purchases.starts) if len(purchases.customers) else np.zeros(1)

@@ -7,6 +7,7 @@ from functools import partial
 from numbers import Real
 
 from cobuy.errors import CobuyError, whole_number
+from cobuy.hashes import sample_of
 from cobuy.kernels.measures import DICE, JACCARD, Bar
 from cobuy.purchases import Purchases
 from cobuy.search.index import nearest_index
@@ -63,7 +64,7 @@ class Method:
     def join(self, purchases: Purchases, bar: Bar, threads: int) -> Join:
         def sample(count: int) -> tuple[Purchases, int]:
             ids = purchases.customers
-            return purchases.of_customers(lsh.sample_of(ids, count)), len(ids)
+            return purchases.of_customers(sample_of(ids, count)), len(ids)
 
         return self.joiner(bar, sample)(purchases, threads)
 

@@ -1,6 +1,7 @@
 """Who bought what: the one thing that all layers share."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -9,9 +10,16 @@ import polars as pl
 
 from cobuy.errors import CobuyError
 from cobuy.ids import Ids, find, listed
+from cobuy.kernels import indexing
 from cobuy.kernels.arrays import Array, starts_of
 
 NO_DAY = -(1 << 15)  # earlier than any purchase
+
+
+def count_values(values: Array, distinct: int) -> Array:
+    counts = np.zeros(distinct, np.int64)
+    indexing.count_values(values, counts)
+    return counts
 
 
 @dataclass
@@ -45,9 +53,12 @@ class Purchases:
     customers: pl.Series
     products: pl.Series
     names: pl.Series | None = None  # by product
-    last_days: Array | None = None  # int32, beside `bought`: days from 1970, or NO_DAY
+    first_days: Array | None = None  # int32, beside `bought`: days from 1970, or NO_DAY
+    last_days: Array | None = None
     date_problem: str | None = None  # why the dates in the input cannot be used
     account: Account = field(default_factory=Account)
+    # Where repeats or returns hide how things stood on an earlier day: the log up to that day.
+    read_until: Callable[[date], "Purchases"] | None = None
 
     def __len__(self) -> int:
         return len(self.bought)
@@ -79,9 +90,8 @@ class Purchases:
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each customer and product, with the date of the last purchase if known."""
-        owners = np.repeat(np.arange(len(self.customers), dtype=np.uint32), np.diff(self.starts))
         columns = {
-            "customer": self.customers.gather(owners),
+            "customer": self.customers.gather(self.owners()),
             "product": self.products.gather(self.bought),
         }
         if self.names is not None:
@@ -95,13 +105,49 @@ class Purchases:
         sizes = self.starts[customers + 1] - self.starts[customers]
         starts = starts_of(sizes)
         places = np.arange(starts[-1]) + np.repeat(self.starts[customers] - starts[:-1], sizes)
+        return replace(self._taken(places, starts), customers=self.customers.gather(customers))
+
+    def where(self, kept: Array) -> "Purchases":
+        """Only these purchases, and still all customers and products."""
+        return self._taken(kept, starts_of(kept)[self.starts])
+
+    def _taken(self, places: Array, starts: Array) -> "Purchases":
+        first, last = (
+            days if days is None else days[places] for days in (self.first_days, self.last_days)
+        )
         return replace(
             self,
             starts=starts,
             bought=self.bought[places],
-            customers=self.customers.gather(customers),
-            last_days=None if self.last_days is None else self.last_days[places],
+            first_days=first,
+            last_days=last,
+            read_until=None,
         )
+
+    def trimmed(self) -> "Purchases":
+        """Without the customers and products that have no purchase."""
+        sold, active = self.buyers() > 0, np.diff(self.starts) > 0
+        return replace(
+            self,
+            starts=self.starts[np.append(active, True)],
+            bought=(np.cumsum(sold) - 1).astype(np.uint32)[self.bought],
+            customers=self.customers.filter(active),
+            products=self.products.filter(sold),
+            names=None if self.names is None else self.names.filter(sold),
+        )
+
+    def owners(self) -> Array:
+        """The customer of each purchase."""
+        return np.repeat(np.arange(len(self.customers), dtype=np.uint32), np.diff(self.starts))
+
+    def buyers(self) -> Array:
+        """How many bought each product."""
+        return count_values(self.bought, len(self.products))
+
+    def labels(self) -> pl.Series:
+        """What to call each product."""
+        ids = self.products.cast(pl.String)
+        return ids if self.names is None else self.names.zip_with(self.names.is_not_null(), ids)
 
     def customer_numbers(self, wanted: Ids) -> Array:
         places, missing = find(self.customers, wanted)

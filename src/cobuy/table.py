@@ -1,6 +1,7 @@
 """A result that is made in batches, and may be far larger than memory."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ class Table:
     noun: str = "rows"
     how_to_shrink: str = ""
     quick_count: Callable[[], int] | None = None
+    conclusion: str = ""  # for a person to read after the rows
 
     @staticmethod
     def of(frame: pl.DataFrame) -> "Table":
@@ -59,6 +61,8 @@ class Table:
             # Text is held as views of 16 bytes into the ids.
             return free / sum(16 if kind == pl.String else 8 for kind in self.schema.values())
 
+        if self.conclusion:
+            logging.getLogger("cobuy").info("%s", self.conclusion)
         advice = "Or stream them, with cobuy.iter_pairs or the command's -o FILE."
         batches = list(self.within(most_rows, "in memory", advice))
         return pl.concat(batches, rechunk=False) if batches else pl.DataFrame(schema=self.schema)

@@ -9,7 +9,8 @@ from typing import NoReturn
 
 import typer
 
-from cobuy.cli import commands as commands  # these declare themselves
+from cobuy.cli import campaigns as campaigns  # these declare their commands
+from cobuy.cli import commands as commands
 from cobuy.cli import thesis as thesis
 from cobuy.cli.app import app
 from cobuy.cli.terminal import say, start_logging

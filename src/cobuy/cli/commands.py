@@ -1,4 +1,4 @@
-"""The commands. `table_job` hands the options to the job of the same name."""
+"""The commands that search, inspect and generate."""
 
 import logging
 from typing import Annotated, Any
@@ -18,30 +18,6 @@ from cobuy.cli.options import (
     Threads,
 )
 from cobuy.cli.terminal import printable, progress_bar, say
-
-
-@command(table_job)
-def recommend(
-    source: Inputs,
-    n: Annotated[int, Option("-n", "--n", metavar="N", help="Products for each customer.")] = 10,
-    customer: Customers = None,
-    basket: Basket = None,
-    only: Annotated[str | None, Option(metavar="P,Q", help="Offer only these products.")] = None,
-    exclude: Annotated[str | None, Option(metavar="P,Q", help="Never offer these.")] = None,
-    no_fill: Annotated[
-        bool, Option("--no-fill", help="Do not complete short lists with popular products.")
-    ] = False,
-    wide: Annotated[bool, Option("--wide", help="One row for each customer.")] = False,
-    threshold: Annotated[
-        str | None,
-        Option("--threshold", "-t", metavar="T", help="Use the plain rule: all this alike vote."),
-    ] = None,
-    measure: Measure = "jaccard",
-    output: Output = None,
-    threads: Threads = None,
-    **reading: Any,
-) -> None:
-    """Recommend products that similar customers bought."""
 
 
 @command(table_job)

@@ -29,6 +29,8 @@ def run_job(name: str, output: Path | None, count: bool = False, **options: Any)
     with delivering(output, options.get("source", [])) as deliver:
         table = getattr(jobs, name)(**options)
         deliver(table.count() if count else table)
+    if table.conclusion:
+        say(table.conclusion)
 
 
 @contextlib.contextmanager

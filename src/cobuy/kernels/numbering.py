@@ -91,16 +91,21 @@ def unpack_rows(
     bought: Array,
     days: Array,
 ) -> int:
-    """Keep the last of each run of sorted (customer, product, day) keys. Returns how many."""
-    used = begun = 0
+    """Keep one of each run of sorted (customer, product, day) keys. Returns how many.
+
+    `days` gets the last day of each run. A key, once read, makes way for a first day.
+    """
+    used = begun = first = 0
+    day_mask = (1 << day_bits) - 1
     for row in range(len(keys)):
         pair = keys[row] >> day_bits
         following = keys[row + 1] >> day_bits if row + 1 < len(keys) else -1
         if following != pair:
             bought[np.uint64(used)] = pair & ((1 << product_bits) - 1)
             if len(days):
-                days[np.uint64(used)] = calendar[np.uint64(keys[row] & ((1 << day_bits) - 1))]
-            used += 1
+                days[np.uint64(used)] = calendar[np.uint64(keys[row] & day_mask)]
+                keys[np.uint64(used)] = calendar[np.uint64(keys[np.uint64(first)] & day_mask)]
+            used, first = used + 1, row + 1
             if following >> product_bits != pair >> product_bits:
                 sizes[np.uint64(pair >> product_bits)], begun = used - begun, used
     return used

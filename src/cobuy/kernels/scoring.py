@@ -1,47 +1,15 @@
 """From neighbours to the best products."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from cobuy.kernels.arrays import Array, Sets, signed
+from cobuy.kernels.ballots import Offers, Recipe, Rows, ScoreScratch, Voters
+from cobuy.kernels.bits import prefetch
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import SLACK, similarity
-from cobuy.kernels.shortlist import Shortlist, begin, offer, raise_cut, rank
+from cobuy.kernels.shortlist import begin, offer, raise_cut, rank
 from cobuy.kernels.threshold import Matches
-
-
-class Voters(NamedTuple):
-    """Probe i's neighbours are at [starts[i]:starts[i + 1]], as sets."""
-
-    starts: Array  # int64
-    sets: Array  # uint32
-    customers: Array  # int64: how many neighbours have that set
-    strength: Array  # float64: what they add, together, to each of its products
-
-
-class Shelf(NamedTuple):
-    """What may be offered."""
-
-    factors: Array  # float64, by item: multiplies the score; zero rules the item out
-    products: Array  # uint32, by item
-    fillers: Array  # uint32: items that complete a short list, in order
-
-
-class ScoreScratch(NamedTuple):
-    sums: Array  # float64, items x (strength, buyers); zero between probes
-    touched: Array  # uint32
-    best: Shortlist
-
-
-class Offers(NamedTuple):
-    """Probe i's products are at [starts[i]:starts[i + 1]], the best first."""
-
-    starts: Array  # int64
-    products: Array  # uint32
-    scores: Array  # float64
-    buyers: Array  # int64: how many of the neighbours bought it; zero for a filler
-    neighbours: Array  # int64
+from cobuy.kernels.voting import add_links, count_votes, fit_votes
 
 
 @kernel
@@ -64,64 +32,67 @@ def _rounded(score: float) -> float:
 
 @kernel
 def score_products(
-    sets: Sets,
-    probes: Sets,
+    shop: Rows,
+    probes: Rows,
     rows: Array,
     voters: Voters,
-    shelf: Shelf,
+    recipe: Recipe,
     n: int,
     scratch: ScoreScratch,
     out: Offers,
 ) -> None:
-    sums, touched, best = scratch
-    used = 0
-    out.starts[0] = 0
+    votes, touched, roles, best = scratch.votes, scratch.touched, scratch.roles, scratch.best
+    used = out.starts[0] = 0
     for probe in range(len(rows)):
-        # Starting the probe's own items off keeps them out of `touched`.
-        own = probes.items[probes.starts[rows[probe]] : probes.starts[rows[probe] + 1]]
-        for at in range(len(own)):
-            sums[own[at], 1] = 1.0
-        count = neighbours = 0
-        for voter in range(voters.starts[probe], voters.starts[probe + 1]):
-            row, strength = voters.sets[voter], voters.strength[voter]
-            customers = voters.customers[voter]
-            neighbours += customers
-            for at in range(sets.starts[row], sets.starts[row + 1]):
-                item = sets.items[np.uint64(at)]
-                touched[np.uint64(count)] = item
-                count += sums[item, 1] == 0
-                sums[item, 0] += strength
-                sums[item, 1] += customers
+        own = probes.products[probes.starts[rows[probe]] : probes.starts[rows[probe] + 1]]
+        for place in range(len(own)):
+            roles[own[place]] = 1
+        start, stop = voters.starts[probe], voters.starts[probe + 1]
+        near, customers = voters.rows[start:stop], voters.customers[start:stop]
+        neighbours = 0
+        for voter in range(len(near)):
+            prefetch(shop.products, shop.starts[near[voter]])
+            neighbours += customers[voter]
+        if recipe.ridge and len(near):
+            count = fit_votes(shop, near, customers, voters.strength[start:stop], recipe, scratch)
+        else:
+            count = count_votes(shop, near, customers, voters.strength[start:stop], scratch)
+        for at in range(count):
+            votes[touched[at]] *= recipe.damping[touched[at]]
+        for place in range(0 if recipe.repeat else len(own)):
+            votes[own[place]] = 0.0
+        if recipe.link_share:
+            count = add_links(own, count, recipe, scratch)
 
         begin(best, n)
-        level = 0.0
+        level, first = 0.0, used
         for at in range(count):
-            item = touched[at]
-            score = sums[item, 0] * shelf.factors[item]
+            score = votes[touched[at]] * recipe.factors[touched[at]]
             if score > level:
-                offer(best, shelf.products[item], _rounded(score), signed(item))
+                offer(best, touched[at], _rounded(score), at)
                 level = SLACK * raise_cut(best)
-
-        first = used
         for at in range(rank(best)):
             place = best.order[at]
-            item = best.notes[place]
+            product = best.ids[place]
             tied = at > 0 and best.scores[place] == best.scores[best.order[at - 1]]
-            out.scores[used] = out.scores[used - 1] if tied else sums[item, 0] * shelf.factors[item]
-            out.products[used], out.buyers[used] = best.ids[place], sums[item, 1]
+            out.scores[used] = (
+                out.scores[used - 1] if tied else votes[product] * recipe.factors[product]
+            )
+            out.products[used], out.buyers[used] = product, scratch.buyers[product]
+            out.ties[used] = scratch.first_voters[best.notes[place]]
             used += 1
-        for at in range(len(shelf.fillers)):
+        for at in range(len(recipe.fillers)):
             if used - first == n:
                 break
-            item = shelf.fillers[at]
-            if sums[item, 1] == 0:
-                out.products[used], out.scores[used], out.buyers[used] = shelf.products[item], 0, 0
+            product = recipe.fillers[at]
+            if votes[product] == 0 and (recipe.repeat or not roles[product]):
+                out.products[used], out.scores[used], out.buyers[used] = product, 0, 0
                 used += 1
         for at in range(first, used):
             out.neighbours[at] = neighbours
         out.starts[probe + 1] = used
 
         for at in range(count):
-            sums[touched[at], 0] = sums[touched[at], 1] = 0.0
-        for at in range(len(own)):
-            sums[own[at], 0] = sums[own[at], 1] = 0.0
+            votes[touched[at]], scratch.buyers[touched[at]] = 0.0, 0
+        for place in range(len(own)):
+            roles[own[place]] = 0

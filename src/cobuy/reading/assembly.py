@@ -1,6 +1,9 @@
 """From order lines to `Purchases`."""
 
 import logging
+from dataclasses import replace
+from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -56,11 +59,20 @@ def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchase
         used = dates.values.filter(sieve.values_in_use(dates)).drop_nulls().sort()
         account.dates = (used[0], used[-1]) if len(used) else None
     fields = ((customer.codes, customer_numbers), (product.codes, product_numbers), day)
-    starts, bought, days = sort_rows(*fields, sieve.kept, len(customers), threads)
+    starts, bought, first, last = sort_rows(*fields, sieve.kept, len(customers), threads)
     names = None
     if "name" in columns:
         names = _usual_names(sieve, columns["name"], product_numbers[product.codes], len(products))
-    return Purchases(starts, bought, customers, products, names, days, date_problem, account)
+    purchases = Purchases(
+        starts, bought, customers, products, names, first, last, date_problem, account
+    )
+    if dates and (len(bought) < account.used or "returned" in account.skipped):
+        return replace(purchases, read_until=partial(_until, parts, options, threads))
+    return purchases
+
+
+def _until(parts: list[Lines], options: ReadOptions, threads: int, day: date) -> Purchases:
+    return assemble(parts, options | {"until": day}, threads)
 
 
 def _skip_blanks(

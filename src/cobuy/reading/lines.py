@@ -30,7 +30,7 @@ class Lines:
 def stack(parts: list[Lines]) -> dict[str, Coded]:
     """Where files differ in a column's type, it becomes text."""
     if len(parts) == 1:
-        return parts[0].columns
+        return dict(parts[0].columns)
     stacked = {}
     for role in dict.fromkeys(role for part in parts for role in part.columns):
         kinds = [part.columns[role].values.dtype for part in parts if role in part.columns]

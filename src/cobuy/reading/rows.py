@@ -15,8 +15,8 @@ _BUCKET_ROWS, _MOST_BUCKETS = 1 << 16, 1 << 10
 
 def sort_rows(
     customer: Field, product: Field, day: Field | None, kept: Array | None, count: int, threads: int
-) -> tuple[Array, Array, Array | None]:
-    """The starts, products and last days of `count` customers, from the rows that are kept.
+) -> tuple[Array, Array, Array | None, Array | None]:
+    """The starts, products, first and last days of `count` customers, from the kept rows.
 
     Rows are dealt into buckets of customers, which are small enough to be sorted in the cache.
     """
@@ -60,7 +60,10 @@ def sort_rows(
 
     filled = for_each(unpack, list(range(buckets)), threads)
     starts = starts_of(sizes)
+    first_days = days
     if starts[-1] < len(keys):
+        if day:
+            first_days = np.concatenate([keys[part] for part in filled], dtype=np.int32)
         bought = np.concatenate([bought[part] for part in filled])
         days = np.concatenate([days[part] for part in filled])
-    return starts, bought, days if day else None
+    return (starts, bought, first_days, days) if day else (starts, bought, None, None)

@@ -65,7 +65,7 @@ def _laid_out(sources: list[Any], options: ReadOptions) -> Iterator[LaidOut]:
             if file.is_workbook:
                 yield from _purchase_sheets(file, options)
             else:
-                yield lay_out(_open(file, options), options)
+                yield lay_out(open_table(file, options), options)
         except pl.exceptions.PolarsError as error:
             raise CobuyError(f"Cannot read {file.name}: {str(error).splitlines()[0]}") from None
 
@@ -100,7 +100,7 @@ def _from_pandas(table: Any) -> pl.DataFrame:
     return pl.DataFrame({str(name): convert(column) for name, column in table.items()})
 
 
-def _open(file: File, options: ReadOptions) -> TextSheet | Headed:
+def open_table(file: File, options: ReadOptions) -> TextSheet | Headed:
     if file.content[:4] == b"PAR1":
         return typed_table(file.name, pl.scan_parquet(file.source, glob=False))
     if file.content[:15] == b"SQLite format 3":

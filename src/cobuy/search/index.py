@@ -6,7 +6,8 @@ from cobuy.kernels import indexing
 from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Lists, starts_of
 from cobuy.kernels.measures import OVERLAP, Bar
 from cobuy.kernels.walking import Tally
-from cobuy.search.sets import DistinctSets, count_values
+from cobuy.purchases import count_values
+from cobuy.search.sets import DistinctSets
 
 # Relative costs of one step of each kind, from profiles.
 _SIEVE_COST, _VERIFY_COST, _COUNT_COST = 0.4, 0.5, 2.0

@@ -10,7 +10,7 @@ from cobuy.kernels.arrays import Array, Index, Sets
 from cobuy.kernels.nearest import Nearest, find_nearest
 from cobuy.kernels.shortlist import new_shortlist
 from cobuy.search.index import new_tally
-from cobuy.search.probes import Probes
+from cobuy.search.probes import Probes, ranked
 from cobuy.search.sets import DistinctSets
 from cobuy.table import Table
 
@@ -18,6 +18,12 @@ _ROOM = 1 << 19
 
 # One thread's means to search. Takes (probes, start, stop), and answers for as many as fit.
 Finder = Callable[[Probes, int, int], Nearest]
+
+
+def no_neighbours(probes: int) -> Nearest:
+    return Nearest(
+        np.zeros(probes + 1, np.int64), *(np.empty(0, k) for k in (np.uint32, float, np.int64))
+    )
 
 
 def buffered_finder(k: int, kernel: Callable[[Sets, Array, Array, Nearest], None]) -> Finder:
@@ -55,7 +61,7 @@ def similar_table(
 
         def work(start: int, stop: int) -> tuple[int, pl.DataFrame]:
             found = find(probes, start, stop)
-            columns = probes.ranked(start, found.starts) | {
+            columns = ranked(probes.ids, start, found.starts) | {
                 "similar_customer": ids.gather(found.customers),
                 "similarity": pl.Series(found.similarity),
                 "shared": pl.Series(found.shared.astype(np.int32)),

@@ -9,7 +9,7 @@ from cobuy.errors import CobuyError
 from cobuy.ids import Ids
 from cobuy.kernels.arrays import Array, Sets
 from cobuy.purchases import Purchases
-from cobuy.search.sets import DistinctSets, make_sets
+from cobuy.search.sets import DistinctSets, Items, make_sets
 
 NOBODY = -1
 
@@ -20,14 +20,16 @@ class Probes:
     rows: Array  # uint32: each probe's set
     customers: Array  # int64: each probe's customer, or NOBODY
     ids: pl.Series
+    basket: Array | None = None  # its known products, ascending
 
-    def ranked(self, first: int, starts: Array) -> dict[str, pl.Series]:
-        """The leading columns for the probes from `first` on, whose lists begin at `starts`."""
-        lengths = np.diff(starts)
-        owners = np.repeat(np.arange(first, first + len(lengths), dtype=np.uint32), lengths)
-        ranks = np.arange(1, starts[-1] + 1, dtype=np.int32)
-        ranks -= np.repeat(starts[:-1].astype(np.int32), lengths)
-        return {"customer": self.ids.gather(owners), "rank": pl.Series(ranks)}
+
+def ranked(ids: pl.Series, first: int, starts: Array) -> dict[str, pl.Series]:
+    """The leading columns for the ids from `first` on, whose lists begin at `starts`."""
+    lengths = np.diff(starts)
+    owners = np.repeat(np.arange(first, first + len(lengths), dtype=np.uint32), lengths)
+    ranks = np.arange(1, starts[-1] + 1, dtype=np.int32)
+    ranks -= np.repeat(starts[:-1].astype(np.int32), lengths)
+    return {"customer": ids.gather(owners), "rank": pl.Series(ranks)}
 
 
 def probes_of(ids: pl.Series, distinct: DistinctSets, customers: Array) -> Probes:
@@ -46,7 +48,11 @@ def choose_probes(
     known, unknown = purchases.product_numbers(basket, "the basket")
     if not len(known) and not unknown:
         raise CobuyError("The basket is empty.")
+    return basket_probe(distinct.items, known, unknown, purchases.customers.clear(1))
+
+
+def basket_probe(items: Items, known: Array, unknown: int, ids: pl.Series) -> Probes:
     row = np.zeros(1, np.uint32)
-    sets = make_sets(np.array([0, len(known)]), known, row, distinct.items, threads=1)
-    sets.sizes[0] += unknown * distinct.items.unknown_weight
-    return Probes(sets, row, np.array([NOBODY]), purchases.customers.clear(1))
+    sets = make_sets(np.array([0, len(known)]), known, row, items, threads=1)
+    sets.sizes[0] += unknown * items.unknown_weight
+    return Probes(sets, row, np.array([NOBODY]), ids, np.sort(known))

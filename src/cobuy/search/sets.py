@@ -7,7 +7,7 @@ import numpy as np
 from cobuy.engines.threads import for_each
 from cobuy.kernels import indexing
 from cobuy.kernels.arrays import HEAD_ITEMS, Array, Members, Sets, Weights, starts_of
-from cobuy.purchases import Purchases
+from cobuy.purchases import Purchases, count_values
 
 _WEIGHT_UNIT = 1 << 32  # weights are whole numbers, so that their sums do not depend on order
 _SORT_BLOCK = 1 << 16
@@ -41,23 +41,17 @@ class DistinctSets(Groups):
     sets: Sets
 
 
-def count_values(values: Array, distinct: int) -> Array:
-    counts = np.zeros(distinct, np.int64)
-    indexing.count_values(values, counts)
-    return counts
-
-
-def number_items(purchases: Purchases, weighted: bool) -> Items:
-    counts = count_values(purchases.bought, len(purchases.products))
+def number_items(counts: Array, customers: int | None = None) -> Items:
+    """From each product's buyers. With the number of all customers, rare products weigh more."""
     products = np.argsort(counts, kind="stable").astype(np.uint32)
     of_product = np.empty_like(products)
     of_product[products] = np.arange(len(products), dtype=np.uint32)
     buyers, first_head = counts[products], max(len(products) - HEAD_ITEMS, 0)
-    if not weighted:
+    if customers is None:
         return Items(of_product, products, buyers, first_head, None, 1)
 
     def weigh(buyers: Array) -> Array:
-        rarity = np.log1p(len(purchases.customers) / np.maximum(buyers, 1))
+        rarity = np.log1p(customers / np.maximum(buyers, 1))
         return np.asarray(np.rint(rarity * _WEIGHT_UNIT), np.int64)
 
     weights, head = weigh(buyers), np.zeros(HEAD_ITEMS, np.int64)
@@ -110,9 +104,9 @@ def collapse(starts: Array, values: Array, by_last: bool) -> Groups:
 
 
 def distinct_sets(
-    purchases: Purchases, threads: int, *, weighted: bool = False, by_last: bool = False
+    purchases: Purchases, threads: int, items: Items | None = None, by_last: bool = False
 ) -> DistinctSets:
     groups = collapse(purchases.starts, purchases.bought, by_last)
-    items = number_items(purchases, weighted)
+    items = items or number_items(purchases.buyers())
     sets = make_sets(purchases.starts, purchases.bought, groups.firsts(), items, threads)
     return DistinctSets(groups.members, groups.of_customer, items, sets)

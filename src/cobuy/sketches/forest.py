@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from cobuy.engines.threads import for_each, in_order
+from cobuy.hashes import sample_of
 from cobuy.kernels.arrays import Array, Sets
 from cobuy.kernels.forest import Forest, find_nearest_in_forest
 from cobuy.kernels.nearest import Nearest
@@ -23,7 +24,7 @@ from cobuy.search.probes import Probes, probes_of
 from cobuy.search.sets import DistinctSets
 from cobuy.sketches.buckets import bucket_scratch
 from cobuy.sketches.families import Seeded
-from cobuy.sketches.lsh import band_keys, item_hasher, sample_of
+from cobuy.sketches.lsh import band_keys, item_hasher
 from cobuy.table import free_memory
 
 _SAMPLE, _DEPTH, _TREES_AT_ONCE, _MOST_TREES = 300, 3, 4, 128

@@ -6,11 +6,9 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from cobuy.engines.threads import for_each
 from cobuy.errors import CobuyError
-from cobuy.hashes import id_hashes
 from cobuy.kernels.arrays import Array
 from cobuy.kernels.buckets import match_by_items, outline_sets
 from cobuy.kernels.measures import DICE, Bar
@@ -52,13 +50,6 @@ def jaccard_of(bar: Bar) -> Fraction:
     """Jaccard and Dice bars are both on shared / (n + m)."""
     assert bar.measure <= DICE
     return Fraction(bar.numerator, bar.denominator - bar.numerator)
-
-
-def sample_of(ids: pl.Series, count: int) -> Array:
-    """The same customers, wherever and in whatever order the ids are held."""
-    hashes = id_hashes(ids)
-    least = np.argpartition(hashes, count)[:count] if count < len(ids) else np.arange(len(ids))
-    return np.asarray(least[np.argsort(hashes[least])])
 
 
 def choose_banding(

@@ -1,17 +1,13 @@
-"""Each job, from a caller's arguments to a `Table` that has yet to be run."""
+"""The jobs that find customers who buy alike."""
 
 from typing import Any, Unpack
 
 from cobuy.engines.threads import thread_count
-from cobuy.errors import CobuyError, whole_number
-from cobuy.generating import generate as generate
+from cobuy.errors import whole_number
 from cobuy.ids import Ids
 from cobuy.methods import DEFAULT_HASHES, Method
 from cobuy.options import ReadOptions
 from cobuy.reading.reader import read
-from cobuy.recommending.offers import offer_table, widened
-from cobuy.recommending.rules import nearest_rule, plain_rule
-from cobuy.recommending.shelf import stock_shelf
 from cobuy.search.neighbours import similar_table
 from cobuy.search.probes import choose_probes
 from cobuy.search.sets import distinct_sets
@@ -86,37 +82,3 @@ def similar(
     probes = choose_probes(purchases, distinct, customer, basket)
     finders = how.finders(purchases, distinct, k, customer is None and basket is None, threads)
     return similar_table(purchases.customers, probes, finders, threads)
-
-
-def recommend(
-    source: Any,
-    n: int = 10,
-    *,
-    customer: Ids | None = None,
-    basket: Ids | None = None,
-    only: Ids | None = None,
-    exclude: Ids | None = None,
-    no_fill: bool = False,
-    wide: bool = False,
-    threshold: Threshold | None = None,
-    measure: str = "jaccard",
-    threads: int | None = None,
-    **reading: Unpack[ReadOptions],
-) -> Table:
-    """`n` products that similar customers bought: for everyone, `customer` or a new `basket`.
-
-    Columns: customer, rank, product, score, reason, and name where products have names. `wide`
-    gives one row a customer instead. Popular products complete a short list, unless `no_fill`.
-    A `threshold` picks the plain rule: everyone at or above it votes with their similarity.
-    `source` and `reading` are as for `cobuy.read`.
-    """
-    n, threads = whole_number("n", n), thread_count(threads)
-    if threshold is None and measure_code(measure) != measure_code("jaccard"):
-        raise CobuyError(f"The measure {measure} needs a threshold, which picks the plain rule.")
-    bar = None if threshold is None else bar_for(threshold, measure)
-    purchases = read(source, threads=threads, **reading)
-    rule = plain_rule(purchases, bar, threads) if bar else nearest_rule(purchases, threads)
-    probes = choose_probes(purchases, rule.distinct, customer, basket)
-    shelf = stock_shelf(purchases, rule, only, exclude, fill=not no_fill and not bar)
-    table = offer_table(purchases, probes, rule, shelf, n, threads)
-    return widened(table, min(n, len(purchases.products))) if wide else table

@@ -1,0 +1,18 @@
+"""Each job, from a caller's arguments to its result: mostly a `Table` that has yet to be run."""
+
+from cobuy.generating import generate
+from cobuy.jobs.campaigns import audience, evaluate, lookalikes
+from cobuy.jobs.offering import fit, recommend
+from cobuy.jobs.searching import pairs, signatures, similar
+
+__all__ = [
+    "audience",
+    "evaluate",
+    "fit",
+    "generate",
+    "lookalikes",
+    "pairs",
+    "recommend",
+    "signatures",
+    "similar",
+]
