@@ -5,6 +5,7 @@ python dev.py test [ARGUMENTS]     the tests; arguments go to pytest
 python dev.py check                ruff and mypy
 python dev.py benchmark [JOB...]   cobuy beside its peers, in an environment of their own
 python dev.py quality [NAME...]    the same, for the accuracy of recommendations
+python dev.py cluster              the same, on Spark
 """
 
 import hashlib
@@ -52,8 +53,8 @@ def main(task: str = "", *arguments: str) -> None:
         call(python, "-m", "ruff", "check", ".")
         call(python, "-m", "ruff", "format", "--check", ".")
         call(python, "-m", "mypy")
-    elif task in ("benchmark", "quality"):
-        python = environment(".venv-benchmark", "-e", ".", "-r", "benchmarks/peers.txt")
+    elif task in ("benchmark", "quality", "cluster"):
+        python = environment(".venv-benchmark", "-e", ".[dev]", "-r", "benchmarks/peers.txt")
         call(python, f"benchmarks/{'compare' if task == 'benchmark' else task}.py", *arguments)
     else:
         sys.exit(__doc__)

@@ -4,6 +4,7 @@ Each peer's settings, and its recency step, are chosen on a split inside the tra
 """
 
 import sys
+import warnings
 from collections.abc import Callable
 from datetime import date, timedelta
 from itertools import product
@@ -154,6 +155,7 @@ RUNS = {
 }
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="implicit")
     for name, run in RUNS.items():
         if name.startswith(tuple(sys.argv[1:]) or ""):
             run()

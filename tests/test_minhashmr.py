@@ -24,7 +24,9 @@ def job(folder, data=DATA, parameters=FUNCTIONS):
 
 def output(folder):
     return [
-        line for part in sorted(folder.glob("output/*")) for line in part.read_text().splitlines()
+        line
+        for part in sorted(folder.glob("output/part*"))
+        for line in part.read_text().splitlines()
     ]
 
 

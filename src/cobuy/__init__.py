@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from cobuy.inspecting import inspect as inspect
     from cobuy.jobs import fit as fit
     from cobuy.jobs import signatures as signatures
+    from cobuy.model import Model as Model
     from cobuy.purchases import Purchases as Purchases
     from cobuy.reading.reader import read as read
-    from cobuy.recommending.model import Model as Model
     from cobuy.recommending.settings import Settings as Settings
     from cobuy.sketches.signatures import Signatures as Signatures
     from cobuy.sketches.signatures import load_signatures as load_signatures
@@ -46,7 +46,7 @@ _HOMES = {
     "lookalikes": "api",
     "audience": "api",
     "fit": "jobs",
-    "Model": "recommending.model",
+    "Model": "model",
     "Settings": "recommending.settings",
     "inspect": "inspecting",
     "Purchases": "purchases",

@@ -29,18 +29,22 @@ def _running(
     return function
 
 
+def _collect(table: Table) -> pl.DataFrame:
+    return table.collect()
+
+
 def _batches(table: Table) -> Iterator[pl.DataFrame]:
     return iter(table)
 
 
-pairs = _running(jobs.pairs, Table.collect, "pairs")
+pairs = _running(jobs.pairs, _collect, "pairs")
 count_pairs = _running(jobs.pairs, Table.count, "count_pairs", "How many rows `pairs` would give.")
 iter_pairs = _running(
     jobs.pairs, _batches, "iter_pairs", "The rows of `pairs`, in bounded batches."
 )
-similar = _running(jobs.similar, Table.collect, "similar")
-recommend = _running(jobs.recommend, Table.collect, "recommend")
-generate = _running(jobs.generate, Table.collect, "generate")
-evaluate = _running(jobs.evaluate, Table.collect, "evaluate")
-lookalikes = _running(jobs.lookalikes, Table.collect, "lookalikes")
-audience = _running(jobs.audience, Table.collect, "audience")
+similar = _running(jobs.similar, _collect, "similar")
+recommend = _running(jobs.recommend, _collect, "recommend")
+generate = _running(jobs.generate, _collect, "generate")
+evaluate = _running(jobs.evaluate, _collect, "evaluate")
+lookalikes = _running(jobs.lookalikes, _collect, "lookalikes")
+audience = _running(jobs.audience, _collect, "audience")

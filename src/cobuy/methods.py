@@ -10,10 +10,8 @@ from cobuy.errors import CobuyError, whole_number
 from cobuy.hashes import sample_of
 from cobuy.kernels.measures import DICE, JACCARD, Bar
 from cobuy.purchases import Purchases
-from cobuy.search.index import nearest_index
+from cobuy.questions import Search, exact_search
 from cobuy.search.join import Join, exact_join
-from cobuy.search.neighbours import Finder, exact_finder
-from cobuy.search.sets import DistinctSets
 from cobuy.sketches import lsh
 from cobuy.sketches.agreement import minhash_join
 from cobuy.sketches.families import Seeded
@@ -77,21 +75,17 @@ class Method:
         threshold = lsh.jaccard_of(bar)
         return minhash_join(signatures.customers, signatures.values, family, threshold, threads)
 
-    def finders(
-        self, purchases: Purchases, distinct: DistinctSets, k: int, for_all: bool, threads: int
-    ) -> Callable[[], Finder]:
+    def search(self, purchases: Purchases, for_all: bool, threads: int) -> Search:
         """For a few customers, the exact search is also the quickest."""
         if self.name == "minhash":
             raise CobuyError(
                 "MinHash serves only pairs. For neighbours, use --method exact or lsh."
             )
         if self.name == "lsh" and for_all:
-            return forest_finders(
-                purchases, distinct, self.measure, k, self.recall, self.seed, threads
+            return partial(
+                forest_finders, purchases, recall=self.recall, seed=self.seed, threads=threads
             )
-        return partial(
-            exact_finder, distinct, nearest_index(distinct, self.measure), self.measure, k
-        )
+        return exact_search
 
 
 def _by_signatures(family: Seeded, bar: Bar, purchases: Purchases, threads: int) -> Join:

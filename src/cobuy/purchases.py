@@ -22,6 +22,11 @@ def count_values(values: Array, distinct: int) -> Array:
     return counts
 
 
+def _sizes(customers: int, purchases: int, products: int | None) -> str:
+    catalogue = "" if products is None else f"{products:,} products, "
+    return f"{customers:,} customers, {catalogue}{purchases:,} purchases"
+
+
 @dataclass
 class Account:
     """How the input was understood, and what became of each of its rows."""
@@ -30,10 +35,29 @@ class Account:
     rows: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     dates: tuple[date, date] | None = None  # the first and last of the rows used
+    names: pl.DataFrame | None = None  # product, name, and in how many rows
 
     @property
     def used(self) -> int:
         return self.rows - sum(self.skipped.values())
+
+    def refuse_if_unused(self) -> None:
+        if not self.used:
+            why = (
+                f"every row was skipped ({self._reasons()})"
+                if self.rows
+                else "it has a header and no rows"
+            )
+            raise CobuyError(f"There are no purchases in {self.taken[0]}: {why}.")
+
+    def _reasons(self) -> str:
+        return ", ".join(f"{rows:,} {reason}" for reason, rows in self.skipped.items())
+
+    def summary(self, customers: int, purchases: int, products: int | None = None) -> str:
+        more = f" and {len(self.taken) - 1:,} more" if len(self.taken) > 1 else ""
+        rows = f"{self.rows:,} rows" + (f" (skipped: {self._reasons()})" if self.skipped else "")
+        sizes = _sizes(customers, purchases, products)
+        return f"Read {''.join(self.taken[:1])}{more}: {rows}; {sizes}."
 
     def skip(self, reason: str, rows: int) -> None:
         if rows:
@@ -64,19 +88,11 @@ class Purchases:
         return len(self.bought)
 
     def __repr__(self) -> str:
-        return f"<Purchases: {self._sizes()}>"
-
-    def _sizes(self) -> str:
-        customers, products = len(self.customers), len(self.products)
-        return f"{customers:,} customers, {products:,} products, {len(self):,} purchases"
+        return f"<Purchases: {_sizes(len(self.customers), len(self), len(self.products))}>"
 
     def summary(self) -> str:
         """One line on what was read."""
-        taken, skipped = self.account.taken, self.account.skipped
-        more = f" and {len(taken) - 1:,} more" if len(taken) > 1 else ""
-        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in skipped.items())
-        rows = f"{self.account.rows:,} rows" + (f" (skipped: {reasons})" if reasons else "")
-        return f"Read {''.join(taken[:1])}{more}: {rows}; {self._sizes()}."
+        return self.account.summary(len(self.customers), len(self), len(self.products))
 
     @property
     def has_dates(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cobuy.errors import TooLargeError
+from cobuy.errors import CobuyError, TooLargeError
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,9 @@ class Table:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return (batch for batch, _ in self.run() if batch.height)
 
+    def write_shared(self, url: str) -> None:
+        raise CobuyError(f"To write to {url}, say --engine spark.")
+
     def count(self) -> int:
         return self.quick_count() if self.quick_count else sum(batch.height for batch in self)
 
@@ -44,7 +47,7 @@ class Table:
                 continue
             rows += batch.height
             if not counted and rows / share > (room := most_rows(batch)) / 2:
-                total, counted = rows if share == 1 else self.count(), True
+                total, counted = rows if share == 1 and not self.quick_count else self.count(), True
                 if total > room:
                     raise TooLargeError(
                         f"There are {total:,} {self.noun}, and about {int(room):,} fit {place}. "

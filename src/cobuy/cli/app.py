@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 import cobuy
-from cobuy.cli.options import reading_parameters
+from cobuy.cli.options import shared_parameters
 
 app = typer.Typer(
     add_completion=False,
@@ -41,12 +41,14 @@ def group(name: str, text: str) -> typer.Typer:
 def command(
     run: Callable[..., None] | None = None, among: typer.Typer = app
 ) -> Callable[[Declaration], Declaration]:
-    """`**reading` stands for the reading options. `run` gets the command's name and its options."""
+    """A ** parameter stands for shared options. `run` gets the command's name and its options."""
 
     def declare(declared: Declaration) -> Declaration:
         given = inspect.signature(declared).parameters
         parameters = [p for p in given.values() if p.kind != p.VAR_KEYWORD]
-        parameters += reading_parameters() if "reading" in given else []
+        parameters += [
+            s for p in given.values() if p.kind == p.VAR_KEYWORD for s in shared_parameters(p.name)
+        ]
         body = functools.partial(run, declared.__name__) if run else declared
         wrapper: Any = functools.wraps(declared)(lambda **options: body(**options))
         wrapper.__signature__ = inspect.Signature(parameters)

@@ -51,7 +51,7 @@ def recommend(
     seed: Seed = 0,
     output: Output = None,
     threads: Threads = None,
-    **reading: Any,
+    **batch: Any,
 ) -> None:
     """Recommend products that similar customers bought."""
 

@@ -17,7 +17,7 @@ from cobuy.cli.options import (
     Seed,
     Threads,
 )
-from cobuy.cli.terminal import printable, progress_bar, say
+from cobuy.cli.terminal import printable, progress_bar
 
 
 @command(table_job)
@@ -32,7 +32,7 @@ def similar(
     seed: Seed = 0,
     output: Output = None,
     threads: Threads = None,
-    **reading: Any,
+    **batch: Any,
 ) -> None:
     """List each customer's most similar customers."""
 
@@ -54,7 +54,7 @@ def pairs(
     count: Annotated[bool, Option("--count", help="Print only the number of pairs.")] = False,
     output: Output = None,
     threads: Threads = None,
-    **reading: Any,
+    **batch: Any,
 ) -> None:
     """List every pair of customers at or above a similarity."""
 
@@ -66,18 +66,12 @@ def signatures(
     seed: Seed = 0,
     output: Output = None,
     threads: Threads = None,
-    **reading: Any,
+    **batch: Any,
 ) -> None:
     """Make each customer's MinHash signature. A .parquet file can be loaded again."""
-    from cobuy.cli.output import delivering
+    from cobuy.cli.output import deliver_signatures
 
-    with delivering(output, source) as deliver:
-        made = cobuy.signatures(source, hashes, seed=seed, threads=threads, **reading)
-        if output:
-            made.save(output)
-            say(f"Wrote {len(made.customers):,} signatures to {output}.")
-        else:
-            deliver(made.table())
+    deliver_signatures(source, hashes, seed, output, threads, batch)
 
 
 @command()

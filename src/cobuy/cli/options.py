@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import inspect
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,7 +12,7 @@ Inputs = Annotated[
     Argument(metavar="INPUT...", help="Files, a folder, a glob, a database URL, or - for stdin."),
 ]
 Output = Annotated[
-    Path | None,
+    str | None,
     Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .parquet, .jsonl or .xlsx."),
 ]
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use. [default: all cores]")]
@@ -43,14 +42,24 @@ _READING = {
 }
 
 
-def reading_parameters() -> list[inspect.Parameter]:
+_ENGINE = {
+    "engine": ("NAME", "threads or spark. [default: threads]"),
+    "master": ("URL", "Spark's master, such as spark://host:7077 or yarn."),
+    "remote": ("URL", "A Spark Connect server, such as sc://host:15002."),
+    "block_purchases": ("N", "The most purchases in one Spark task. [default: 20000000]"),
+}
+_KINDS = {"sheet": list[str] | None, "block_purchases": int | None}
+# By the name of a command's ** parameter.
+_SHARED = {"reading": _READING, "engine": _ENGINE, "batch": _ENGINE | _READING}
+
+
+def shared_parameters(group: str) -> list[inspect.Parameter]:
     return [
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[kind, Option(metavar=metavar, help=text)],
+            annotation=Annotated[_KINDS.get(name, str | None), Option(metavar=metavar, help=text)],
         )
-        for name, (metavar, text) in _READING.items()
-        for kind in [list[str] | None if name == "sheet" else str | None]
+        for name, (metavar, text) in _SHARED[group].items()
     ]

@@ -6,16 +6,18 @@ import signal
 import stat
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from cobuy import jobs
 from cobuy.cli.terminal import printable, progress_bar, say
+from cobuy.engines.choice import choose_engine
 from cobuy.errors import CobuyError
+from cobuy.options import is_shared
 from cobuy.reading.databases import is_url
 from cobuy.reading.files import expand
+from cobuy.sketches.families import Seeded
 from cobuy.table import Table
 from cobuy.writing.files import check_target, within_disk, write
 from cobuy.writing.formats import write_csv
@@ -23,7 +25,7 @@ from cobuy.writing.formats import write_csv
 _SHOWN_WHOLE, _SHOWN_OF_MORE = 50, 20
 
 
-def run_job(name: str, output: Path | None, count: bool = False, **options: Any) -> None:
+def run_job(name: str, output: str | None, count: bool = False, **options: Any) -> None:
     if count and output:
         raise CobuyError("--count prints a number and writes no file. Leave out one of them.")
     with delivering(output, options.get("source", [])) as deliver:
@@ -33,10 +35,28 @@ def run_job(name: str, output: Path | None, count: bool = False, **options: Any)
         say(table.conclusion)
 
 
+def deliver_signatures(
+    source: list[str], hashes: int, seed: int, output: str | None, threads: int | None, batch: Any
+) -> None:
+    cluster, reading = choose_engine(source, batch)
+    with delivering(output, source) as deliver:
+        if cluster and is_shared(output):
+            from cobuy.spark.entry import signature_table
+
+            deliver(signature_table(source, cluster, reading, Seeded(hashes, seed)))
+            return
+        made = jobs.signatures(source, hashes, seed=seed, threads=threads, **batch)
+        if output and not is_shared(output):
+            made.save(output)
+            say(f"Wrote {len(made.customers):,} signatures to {output}.")
+        else:
+            deliver(made.table())
+
+
 @contextlib.contextmanager
-def delivering(output: Path | None, inputs: list[str]) -> Iterator[Callable[[Table | int], None]]:
+def delivering(output: str | None, inputs: list[str]) -> Iterator[Callable[[Table | int], None]]:
     """Checks the output before any work is done."""
-    if output and (target := check_target(output)).exists():
+    if output and not is_shared(output) and (target := check_target(output)).exists():
         paths = (path for name in inputs if not is_url(name) for path in expand(name))
         if any(path and path.exists() and path.samefile(target) for path in paths):
             raise CobuyError(f"{output} is an input, and would be lost. Choose another output.")
@@ -48,6 +68,9 @@ def delivering(output: Path | None, inputs: list[str]) -> Iterator[Callable[[Tab
             if isinstance(table, int):
                 bar.close()
                 print(table)
+            elif output and is_shared(output):
+                table.write_shared(output)
+                say(f"Wrote {output}.")
             elif output:
                 say(f"Wrote {write(table, output):,} rows to {output}.")
             elif sys.stdout.isatty():

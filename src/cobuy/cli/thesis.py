@@ -19,8 +19,8 @@ def _step(name: str, **options: Any) -> None:
 
     with progress_bar():
         result = getattr(minhashmr, name)(**options)
-    if name != "run":
-        say(f"Wrote {options.get('output', result)}.")
+    written = f"{result:,} pairs to {options['folder']}/output" if name == "run" else result
+    say(f"Wrote {options.get('output', written)}.")
 
 
 @command(_step, _commands)
@@ -42,6 +42,7 @@ def run(
     mappers: Annotated[int, Option(metavar="N", help="Fragments of the input.")] = 1,
     reducers: Annotated[int, Option(metavar="N", help="Parts of the output.")] = 1,
     threads: Threads = None,
+    **engine: Any,
 ) -> None:
     """Write the similar pairs to DIR/output/part-*, and the time to DIR/time.txt."""
 

@@ -2,21 +2,22 @@
 
 from typing import Any, Unpack
 
+from cobuy.engines.choice import choose_engine
 from cobuy.engines.threads import thread_count
 from cobuy.errors import CobuyError, whole_number
 from cobuy.ids import Ids
 from cobuy.kernels.measures import JACCARD
 from cobuy.methods import Method
-from cobuy.options import ReadOptions
+from cobuy.model import Model
+from cobuy.options import BatchOptions, ReadOptions
+from cobuy.questions import PlainlyRecommended
 from cobuy.reading.id_lists import File, with_file
 from cobuy.reading.reader import read
-from cobuy.recommending.catalogue import Sales, restricted
-from cobuy.recommending.model import Model
-from cobuy.recommending.offers import offer_table, widened
-from cobuy.recommending.plain import plain_polls, plain_recipe
+from cobuy.recommending.catalogue import Sales
+from cobuy.recommending.plain import plain_recipe
 from cobuy.recommending.settings import Given, as_settings
+from cobuy.recommending.wishes import Wishes
 from cobuy.search.probes import choose_probes
-from cobuy.search.sets import distinct_sets
 from cobuy.search.thresholds import Threshold, bar_for, measure_code
 from cobuy.table import Table
 
@@ -42,7 +43,7 @@ def recommend(
     recall: float = 0.99,
     seed: int = 0,
     threads: int | None = None,
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[BatchOptions],
 ) -> Table:
     """`n` products that similar customers bought: for everyone, `customer` or a new `basket`.
 
@@ -50,7 +51,7 @@ def recommend(
     gives one row a customer instead. Popular products complete a short list, unless `no_fill`.
     `repeat` also offers what was bought before. Without `settings`, a back-test chooses them.
     A `threshold` picks the plain rule: everyone at or above it votes with their similarity.
-    `source` and `reading` are as for `cobuy.read`.
+    `options` are those of `cobuy.read` and of the engine.
     """
     n, threads = whole_number("n", n), thread_count(threads)
     how = Method(method, measure_code(measure), None, recall, seed)
@@ -63,21 +64,26 @@ def recommend(
         )
     settings = None if settings is None else as_settings(settings)
     only, exclude = with_file(only, only_file, "only"), with_file(exclude, exclude_file, "exclude")
-    purchases = read(source, threads=threads, **reading)
-    if bar:
-        distinct = distinct_sets(purchases, threads)
-        probes = choose_probes(purchases, distinct, customer, basket)
-        recipe = plain_recipe(Sales.undated(purchases))
-        recipe = restricted(recipe, purchases, only, exclude, False, repeat)
-        table = offer_table(
-            purchases, probes, plain_polls(distinct, probes, bar), recipe, n, threads
-        )
+    wishes = Wishes(n, customer, basket, only, exclude, not no_fill, repeat, wide)
+    cluster, reading = choose_engine(source, options)
+    if cluster:
+        from cobuy.spark import entry
+
+        table, chosen = entry.recommend(source, cluster, reading, wishes, bar, settings, how)
+    elif bar:
+        purchases = read(source, threads=threads, **reading)
+        recipe = wishes.restrict(plain_recipe(Sales.undated(purchases)), purchases)
+        block = PlainlyRecommended(n, bar, recipe).index(purchases, threads)
+        probes = choose_probes(purchases, block.distinct, customer, basket)
+        return wishes.shape(block.answer(probes, threads), len(purchases.products))
     else:
-        model = Model.of(purchases, settings, how, threads)
-        table = model.table(n, customer, basket, only, exclude, not no_fill, repeat)
-        if save_settings:
-            model.settings.save(save_settings)
-    return widened(table, n, purchases) if wide else table
+        purchases = read(source, threads=threads, **reading)
+        search = how.search(purchases, customer is None and basket is None, threads)
+        model = Model.of(purchases, settings, seed, threads, search)
+        table, chosen = model.table(wishes), model.settings
+    if save_settings:
+        chosen.save(save_settings)
+    return table
 
 
 def fit(
@@ -89,5 +95,5 @@ def fit(
     **reading: Unpack[ReadOptions],
 ) -> Model:
     """The default model, whose `.recommend()` then answers at once."""
-    threads, how = thread_count(threads), Method("auto", JACCARD, seed=seed)
-    return Model.of(read(source, threads=threads, **reading), settings, how, threads)
+    threads, seed = thread_count(threads), whole_number("seed", seed, least=0)
+    return Model.of(read(source, threads=threads, **reading), settings, seed, threads)

@@ -121,9 +121,7 @@ def add_links(own: Array, count: int, recipe: Recipe, scratch: ScoreScratch) -> 
 
 
 @kernel
-def add_faded(
-    products: Array, days: Array, buyers: Array, today: int, shares: Array, sums: Array
-) -> None:
+def add_faded(products: Array, days: Array, today: int, shares: Array, sums: Array) -> None:
     for at in range(len(products)):
         if 0 <= today - days[at] < len(shares):
-            sums[products[at]] += shares[today - days[at]] * (buyers[at] if len(buyers) else 1)
+            sums[products[at]] += shares[today - days[at]]

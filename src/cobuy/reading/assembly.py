@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from cobuy.engines.threads import for_each
@@ -42,10 +41,6 @@ def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchase
     _leave_out(sieve, product, options)
     date_problem = _read_dates(sieve, columns, parts, options)
     net_returns(sieve, columns, options.get("decimal_mark"))
-    if is_log and not account.used:
-        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in account.skipped.items())
-        why = f"every row was skipped ({reasons})" if reasons else "it has a header and no rows"
-        raise CobuyError(f"There are no purchases in {parts[0].taken}: {why}.")
 
     # Outside a log, a customer may be listed with no products.
     present = sieve.values_in_use(customer) if is_log else customer.values.is_not_null().to_numpy()
@@ -62,7 +57,10 @@ def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchase
     starts, bought, first, last = sort_rows(*fields, sieve.kept, len(customers), threads)
     names = None
     if "name" in columns:
-        names = _usual_names(sieve, columns["name"], product_numbers[product.codes], len(products))
+        account.names = _name_counts(
+            sieve, columns["name"], product_numbers[product.codes], products
+        )
+        names = usual_names(account.names, products)
     purchases = Purchases(
         starts, bought, customers, products, names, first, last, date_problem, account
     )
@@ -116,7 +114,7 @@ def _read_dates(
     if (written := columns.pop("date", None)) and not problem:
         values = written.values.set(pl.Series(~sieve.values_in_use(written)), None)
         from_workbook = any(part.from_workbook for part in parts)
-        days, problem = read_dates(values, options.get("date_order"), from_workbook)
+        days, problem, _ = read_dates(values, options.get("date_order"), from_workbook)
         if not problem and days.is_not_null().any():
             columns["date"] = Coded(written.codes, days)
     if since or until:
@@ -126,14 +124,21 @@ def _read_dates(
     return problem
 
 
-def _usual_names(sieve: Sieve, name: Coded, products: Array, count: int) -> pl.Series | None:
-    """Each product's commonest name, as exports hold typos and old names too."""
+def _name_counts(sieve: Sieve, name: Coded, numbers: Array, products: pl.Series) -> pl.DataFrame:
     spelt = name.values.cast(pl.String).str.strip_chars()
-    rows = pl.DataFrame({"product": sieve.of(products), "name": sieve.of(name.codes)})
-    tally = rows.group_by("product", "name").len()
-    tally = tally.with_columns(name=spelt.gather(tally["name"])).filter(pl.col("name") != "")
-    tally = tally.group_by("product", "name").agg(pl.col("len").sum())
-    best = tally.sort("len", "name", descending=[True, False]).unique("product", keep="first")
-    everything = pl.DataFrame({"product": np.arange(count)})
-    names = everything.join(best, "product", "left", maintain_order="left")["name"]
+    rows = pl.DataFrame({"product": sieve.of(numbers), "name": sieve.of(name.codes)})
+    tally = rows.group_by("product", "name").len("rows")
+    tally = tally.with_columns(
+        product=products.gather(tally["product"]), name=spelt.gather(tally["name"])
+    )
+    return tally.filter(pl.col("name") != "")
+
+
+def usual_names(counts: pl.DataFrame, products: pl.Series) -> pl.Series | None:
+    """Each product's commonest name, as exports hold typos and old names too."""
+    tally = counts.group_by("product", "name").agg(pl.col("rows").sum())
+    best = tally.sort("rows", "name", descending=[True, False]).unique("product", keep="first")
+    names = products.to_frame("product").join(best, "product", "left", maintain_order="left")[
+        "name"
+    ]
     return names.rechunk() if best.height else None

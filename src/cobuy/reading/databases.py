@@ -25,7 +25,8 @@ def run_query(url: str, query: str | None) -> Headed:
     name = f"the {scheme} database"
     if scheme not in _DATABASES:
         raise CobuyError(
-            f"cobuy reads files and {', '.join(_DATABASES)} URLs, but no {scheme} URL."
+            f"cobuy reads files and {', '.join(_DATABASES)} URLs, but no {scheme} URL. "
+            "For hdfs:// and the like, say --engine spark."
         )
     if not query:
         raise CobuyError('A database needs a query, such as --query "SELECT * FROM order_lines".')

@@ -38,6 +38,7 @@ _WAY_OUT = 'Name another with --date-column, or do without dates with --date-col
 class Dates(NamedTuple):
     values: pl.Series  # Date, null for a blank
     problem: str | None = None
+    order: str | None = None  # of day and month, where that came into it
 
 
 def as_day(option: str, value: str | date | None) -> date | None:
@@ -110,7 +111,7 @@ def read_dates(values: pl.Series, order: str | None, from_workbook: bool) -> Dat
         return Dates(
             days, f"The date column holds {listed(unread[:1])}, which is no date. {_WAY_OUT}"
         )
-    return Dates(days)
+    return Dates(days, None, order)
 
 
 def _ask_order(example: object) -> str:

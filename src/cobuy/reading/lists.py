@@ -21,12 +21,25 @@ _BOUGHT = r"^(?:\+?[\d.,]+|true|yes|x)$"
 def from_lists(lists: Lists, lines_before: int, threads: int) -> tuple[Lines, int]:
     """Baskets are numbered on from `lines_before`. Returns how many lines this sheet adds."""
     cells = lists.sheet.lists(lists.separator)
+    frame, empty = listed_purchases(cells, lists.numbered, lines_before)
+    return Lines(code_table([frame], threads), describe_lists(lists), {"empty": empty}), len(cells)
+
+
+def describe_lists(lists: Lists) -> str:
+    how = "numbered: a customer, then products" if lists.numbered else "baskets: a customer a line"
+    return f"{lists.sheet.name} as {how}"
+
+
+def listed_purchases(
+    cells: pl.Series, numbered: bool, lines_before: int
+) -> tuple[pl.DataFrame, int]:
+    """Also says how many lines are empty."""
     line = pl.int_range(lines_before + 1, lines_before + 1 + pl.len(), dtype=pl.Int64)
     frame = pl.DataFrame({"product": cells}).with_columns(customer=line).explode("product")
     frame = frame.filter(pl.col("product").str.strip_chars() != "")
     opens = (pl.col("customer") != pl.col("customer").shift()).fill_null(True)
-    skipped = {"empty": len(cells) - frame.select(opens.sum()).item()}
-    if lists.numbered:
+    empty = len(cells) - frame.select(opens.sum()).item()
+    if numbered:
         alone = opens & opens.shift(-1, fill_value=True)
         frame = frame.select(
             customer=pl.when(opens).then("product").forward_fill(),
@@ -34,8 +47,7 @@ def from_lists(lists: Lists, lines_before: int, threads: int) -> tuple[Lines, in
             keep=~opens | alone,
         )
         frame = frame.filter("keep").drop("keep")
-    how = "numbered: a customer, then products" if lists.numbered else "baskets: a customer a line"
-    return Lines(code_table([frame], threads), f"{lists.sheet.name} as {how}", skipped), len(cells)
+    return frame, empty
 
 
 def from_matrix(table: Headed, threads: int) -> Lines:

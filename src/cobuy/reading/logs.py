@@ -22,6 +22,7 @@ from cobuy.reading.orders import (
 from cobuy.reading.packed import one_product_a_row
 from cobuy.reading.sheets import Batches, Headed, Result, whole
 
+SECOND_ROW = "second row of a configurable product"
 _SHOWN_ROLES = ("customer", "email", "product", "name", "quantity", "date", "status")
 
 
@@ -57,6 +58,24 @@ class Log:
 
     def load_whole(self) -> pl.DataFrame:
         return self.load(set(self.roles.columns), whole)
+
+    def check_alone(self, options: ReadOptions) -> None:
+        told = [role for role, name in named_columns(options).items() if name]
+        for role in ("customer", "product", *told):
+            if role not in self.roles.columns and not (role == "product" and self.roles.repeated):
+                raise missing_column(role, self.table, options)
+
+    def lines(self, columns: dict[str, Coded], others: list["Log"], second_rows: int) -> Lines:
+        header, roles, logs = self.table.header, self.roles.columns, [self, *others]
+        return Lines(
+            columns,
+            "; ".join(log.describe() for log in logs),
+            {SECOND_ROW: second_rows},
+            is_log=True,
+            header=(header[roles["customer"]], header[roles.get("product", 0)]),
+            date_problem=next(filter(None, (log.roles.date_problem for log in logs)), None),
+            from_workbook=any(log.table.from_workbook for log in logs),
+        )
 
     def describe(self) -> str:
         header, vendor = self.table.header, self.roles.vendor
@@ -117,7 +136,7 @@ def _streamed(log: Log, threads: int) -> Lines | None:
         )
         or ("name" in roles and is_blank(values["product"]).any())
     )
-    return None if has_gaps else _lines(columns, [log], 0)
+    return None if has_gaps else log.lines(columns, [], 0)
 
 
 def _mended(logs: list[Log], line_logs: list[Log], threads: int) -> Lines:
@@ -125,14 +144,19 @@ def _mended(logs: list[Log], line_logs: list[Log], threads: int) -> Lines:
         frames = (one_product_a_row(log.load_whole(), log.roles.repeated) for log in logs)
         return pl.concat(frames, how="diagonal_relaxed")
 
-    frame, first = stacked(logs), logs[0]
+    frame = stacked(logs)
     if line_logs:
-        frame = join_orders(frame, stacked(line_logs), first.table.name)
-    elif "order" in frame:
-        frame = fill_from_order(frame)
-    frame = fill_ids(_flat(frame), first.roles.vendor.guest if first.roles.vendor else None)
+        frame = join_orders(frame, stacked(line_logs), logs[0].table.name)
+    kept, second_rows = mend(frame, logs[0].roles, fill=not line_logs)
+    return logs[0].lines(code_table([kept], threads), logs[1:] + line_logs, second_rows)
+
+
+def mend(frame: pl.DataFrame, roles: Roles, fill: bool = True) -> tuple[pl.DataFrame, int]:
+    """From whole orders to lines that stand alone. Also says how many rows were dropped."""
+    frame = fill_from_order(frame) if fill and "order" in frame else frame
+    frame = fill_ids(_flat(frame), roles.vendor.guest if roles.vendor else None)
     kept = without_second_rows(frame).drop("email", "order", "parent", "kind", strict=False)
-    return _lines(code_table([kept], threads), logs + line_logs, frame.height - kept.height)
+    return kept, frame.height - kept.height
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -142,16 +166,3 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
         if role != "date" and (frame[role].dtype.is_nested() or frame[role].dtype == pl.Object):
             raise CobuyError(f"The {role} column does not hold plain values.")
     return frame
-
-
-def _lines(columns: dict[str, Coded], logs: list[Log], second_rows: int) -> Lines:
-    header, roles = logs[0].table.header, logs[0].roles.columns
-    return Lines(
-        columns,
-        "; ".join(log.describe() for log in logs),
-        {"second row of a configurable product": second_rows},
-        is_log=True,
-        header=(header[roles["customer"]], header[roles.get("product", 0)]),
-        date_problem=next(filter(None, (log.roles.date_problem for log in logs)), None),
-        from_workbook=any(log.table.from_workbook for log in logs),
-    )

@@ -27,23 +27,30 @@ def read(source: Any, *, threads: int | None = None, **options: Unpack[ReadOptio
     `options` overrule them: see `cobuy.ReadOptions`.
     """
     refuse_broken_fork()
-    if unknown := options.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    for option, choices in _CHOICES.items():
-        if (value := options.get(option)) is not None and value not in choices:
-            named = ", ".join(map(repr, choices))
-            raise CobuyError(f"--{option.replace('_', '-')} must be one of {named}, not {value!r}.")
+    check_options(options)
     if isinstance(source, Purchases):
         if given := [option for option, value in options.items() if value not in (None, "auto")]:
             raise CobuyError(f"These purchases are read already, so give {given[0]} to cobuy.read.")
         return source
     threads = thread_count(threads)
     try:
-        purchases = assemble(order_lines(source, options, threads), options, threads)
+        parts = order_lines(source, options, threads)
+        purchases = assemble(parts, options, threads)
     except pl.exceptions.ComputeError as error:
         raise CobuyError(f"Cannot read the input: {str(error).splitlines()[0]}") from None
+    if any(part.is_log for part in parts):
+        purchases.account.refuse_if_unused()
     logging.getLogger("cobuy").info("%s", purchases.summary())
     return purchases
+
+
+def check_options(options: ReadOptions) -> None:
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    for option, choices in _CHOICES.items():
+        if (value := options.get(option)) is not None and value not in choices:
+            named = ", ".join(map(repr, choices))
+            raise CobuyError(f"--{option.replace('_', '-')} must be one of {named}, not {value!r}.")
 
 
 def from_frame(frame: pl.DataFrame, threads: int) -> Purchases:

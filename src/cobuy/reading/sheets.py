@@ -51,6 +51,8 @@ class Headed:
     sample: list[Row]
     load: Load
     from_workbook: bool = False
+    separator: str = ""
+    titled: bool = False
 
 
 def typed_table(name: str, table: pl.LazyFrame) -> Headed:
@@ -125,7 +127,7 @@ class TextSheet:
                 self._load(self._requoted(separator, lines_above), ",", 0, width, columns)
             )
 
-        return Headed(self.name, rows[at], rows[at + 1 :], load)
+        return Headed(self.name, rows[at], rows[at + 1 :], load, False, separator, at > 0)
 
     def lists(self, separator: str) -> pl.Series:
         try:

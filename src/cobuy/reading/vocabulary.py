@@ -11,8 +11,8 @@ from cobuy.reading.vendors import plain
 _ROUNDED = r"^\d(?:[.,]\d+)?[Ee]\+\d\d$"
 
 
-def clean_ids(values: pl.Series, role: str) -> pl.Series:
-    """Ids as they were meant, with null for a blank."""
+def clean_ids(values: pl.Series, role: str, has_fractions: bool = False) -> pl.Series:
+    """Ids as they were meant, with null for a blank. `has_fractions` speaks for unseen ones."""
     if values.dtype.is_float():
         values = values.fill_nan(None)
         if (huge := values.abs() >= 2 ** (53 if values.dtype == pl.Float64 else 24)).any():
@@ -27,7 +27,7 @@ def clean_ids(values: pl.Series, role: str) -> pl.Series:
             raise _ruined(role, odd.filter(ruined)[0])
         # pandas writes 17850.0, unless 1.5 beside it shows that the fraction is part of the id.
         fractions = odd.str.extract(r"^\d+\.(\d+)$").drop_nulls()
-        if len(fractions) and (fractions == "0").all():
+        if not has_fractions and len(fractions) and (fractions == "0").all():
             values = values.str.replace(r"^(\d+)\.0$", "$1")
         if odd.str.starts_with('="').any():  # how exports make a spreadsheet keep zeros
             values = values.str.replace(r'^="([^"]+)"$', "$1")

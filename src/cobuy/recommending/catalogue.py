@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cobuy.engines.threads import Worker, in_order
-from cobuy.errors import CobuyError
 from cobuy.hashes import sample_of
-from cobuy.ids import Ids
 from cobuy.kernels.arrays import Array, starts_of
 from cobuy.kernels.ballots import Links, Recipe
 from cobuy.kernels.measures import COSINE
@@ -38,21 +36,17 @@ class Sales:
         return Sales(len(purchases.customers), purchases.buyers(), {})
 
     @staticmethod
-    def of(purchases: Purchases) -> "Sales":
+    def of(purchases: Purchases, today: int | None = None) -> "Sales":
         sales = Sales.undated(purchases)
         if (days := purchases.days()) is None:
             return sales
-        today = int(days.max(initial=NO_DAY))
-        return sales.with_days(purchases.bought, days, np.ones(0, np.int64), today)
-
-    def with_days(self, products: Array, days: Array, buyers: Array, today: int) -> "Sales":
-        """From how many `buyers` last bought each product on each day: one each, if it is empty."""
-        recent = {life: np.zeros(len(self.buyers)) for life in HALF_LIVES}
+        today = int(days.max(initial=NO_DAY)) if today is None else today
+        recent = {life: np.zeros(len(sales.buyers)) for life in HALF_LIVES}
         for life, sums in recent.items():
             # In steps of 2⁻²⁴, so that sums are exact in any order.
             shares = np.rint(0.5 ** (np.arange(25 * life + 1) / life) * 2**24) / 2**24
-            add_faded(products, days, buyers, today, shares, sums)
-        return replace(self, recent=recent)
+            add_faded(purchases.bought, days, today, shares, sums)
+        return replace(sales, recent=recent)
 
     def trend(self, half_life: int) -> Array:
         if (recent := self.recent.get(half_life)) is None or not recent.any():
@@ -127,25 +121,4 @@ def make_recipe(sales: Sales, links: Links, settings: Settings) -> Recipe:
         float(settings.links),
         float(settings.ridge),
         False,
-    )
-
-
-def restricted(
-    recipe: Recipe, shop: Purchases, only: Ids | None, exclude: Ids | None, fill: bool, repeat: bool
-) -> Recipe:
-    recipe = recipe._replace(
-        fillers=recipe.fillers if fill else recipe.fillers[:0], repeat=bool(repeat)
-    )
-    if only is None and exclude is None:
-        return recipe
-    allowed = np.full(len(shop.products), only is None)
-    if only is not None:
-        known, unknown = shop.product_numbers(only, "--only")
-        if unknown and not len(known):
-            raise CobuyError("None of the products in --only is in the purchases.")
-        allowed[known] = True
-    if exclude is not None:
-        allowed[shop.product_numbers(exclude, "--exclude")[0]] = False
-    return recipe._replace(
-        factors=recipe.factors * allowed, fillers=recipe.fillers[allowed[recipe.fillers]]
     )

@@ -15,11 +15,11 @@ from cobuy.kernels.measures import JACCARD
 from cobuy.purchases import Purchases
 from cobuy.recommending import splits
 from cobuy.recommending.catalogue import Sales, study_sample
-from cobuy.recommending.model import learn
 from cobuy.recommending.offers import Scorer, as_voters
 from cobuy.recommending.plain import plain_recipe
 from cobuy.recommending.settings import Given, Settings
 from cobuy.recommending.splits import EPOCH, Split, against, day_of, ndcg
+from cobuy.recommending.tuning import learn
 from cobuy.search.index import nearest_index
 from cobuy.search.neighbours import exact_finder, no_neighbours
 from cobuy.search.probes import probes_of

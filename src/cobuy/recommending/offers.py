@@ -1,7 +1,6 @@
 """The table of recommendations."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -142,22 +141,3 @@ def _reasons(offers: Offers, labels: pl.Series, dated: bool) -> pl.Series:
     openings = pl.Series([opening(*case, dated) for case in cases], dtype=pl.String)
     ties = pl.Series(offers.ties).set(pl.Series(again | (offers.ties == NO_TIE)), None)
     return openings.gather(places) + labels.gather(ties).fill_null("")
-
-
-def widened(table: Table, n: int, shop: Purchases) -> Table:
-    """One row a customer, as mailing tools want it: product_1, name_1, product_2 and so on."""
-    fields = [name for name in ("product", "name") if name in table.schema]
-    columns = [
-        pl.col(name).list.get(rank, null_on_oob=True).alias(f"{name}_{rank + 1}")
-        for rank in range(min(n, len(shop.products)))
-        for name in fields
-    ]
-
-    def widen(batch: pl.DataFrame) -> pl.DataFrame:
-        lists = batch.group_by("customer", maintain_order=True).agg(fields)
-        return lists.select("customer", *columns)
-
-    def batches() -> Iterator[tuple[pl.DataFrame, float]]:
-        return ((widen(batch), share) for batch, share in table.run())
-
-    return replace(table, schema=widen(pl.DataFrame(schema=table.schema)).schema, run=batches)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cobuy.kernels.arrays import Index
 from cobuy.kernels.ballots import Recipe, Voters
 from cobuy.kernels.measures import Bar
 from cobuy.kernels.scoring import match_similarities
 from cobuy.recommending.catalogue import Sales, make_recipe, no_links
 from cobuy.recommending.offers import Poll
 from cobuy.recommending.settings import Settings
-from cobuy.search.index import threshold_index
 from cobuy.search.matching import exact_matcher
 from cobuy.search.probes import Probes
 from cobuy.search.sets import DistinctSets
@@ -21,10 +21,11 @@ def plain_recipe(sales: Sales) -> Recipe:
     return recipe._replace(fillers=recipe.fillers[:0])
 
 
-def plain_polls(distinct: DistinctSets, probes: Probes, bar: Bar) -> Callable[[], Poll]:
+def plain_polls(
+    distinct: DistinctSets, index: Index, bar: Bar, probes: Probes
+) -> Callable[[], Poll]:
     """Equal customers vote as one, with all their weight."""
-    index, copies = threshold_index(distinct, bar), np.diff(distinct.members.starts)
-    firsts = distinct.firsts()
+    copies, firsts = np.diff(distinct.members.starts), distinct.firsts()
 
     def new_poll() -> Poll:
         match = exact_matcher(distinct, index, bar, probes.sets)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
-import polars as pl
 
 from cobuy.hashes import id_hashes
 from cobuy.kernels.arrays import Array
+from cobuy.merging import places_in
 from cobuy.purchases import NO_DAY, Purchases
 
 TEST_DAYS, HELD_OUT_SHARE = 28, 0.2
@@ -41,23 +41,14 @@ def ndcg(hits: Array, wanted: Array) -> Array:
 
 
 def against(train: Purchases, test: Purchases, how: str) -> Split:
-    customers = _places(test.customers, train.customers)[test.owners()]
-    products = _places(test.products, train.products)[test.bought]
+    customers = places_in(train.customers, test.customers)[test.owners()]
+    products = places_in(train.products, test.products)[test.bought]
     keys = customers << 32 | products & 0xFFFFFFFF
     owned = np.append(train.owners().astype(np.int64) << 32 | train.bought, -1)
     new = owned[np.searchsorted(owned[:-1], keys)] != keys
     keys = np.sort(keys[new & (np.append(np.diff(train.starts), 0)[customers] > 0)])
     tested, wanted = np.unique(keys >> 32, return_counts=True)
     return Split(train, tested, wanted, keys, how)
-
-
-def _places(ids: pl.Series, known: pl.Series) -> Array:
-    """Or -1. Ids match by how they are written."""
-    if ids is known:
-        return np.arange(len(ids))
-    numbers = known.cast(pl.String).to_frame("id").with_row_index()
-    found = ids.cast(pl.String).to_frame("id").join(numbers, "id", "left", maintain_order="left")
-    return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def usual_cut(shop: Purchases) -> int | None:

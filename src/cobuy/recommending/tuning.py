@@ -1,5 +1,6 @@
 """Chooses the model's settings by a quick back-test inside the purchases that it is given."""
 
+import logging
 from dataclasses import replace
 from functools import cache
 
@@ -9,13 +10,13 @@ from cobuy import progress
 from cobuy.engines.threads import for_each
 from cobuy.hashes import sample_of
 from cobuy.kernels.arrays import Array, starts_of
-from cobuy.kernels.ballots import Links, Rows
+from cobuy.kernels.ballots import Links, Recipe, Rows
 from cobuy.kernels.measures import JACCARD
 from cobuy.kernels.nearest import Nearest
 from cobuy.purchases import Purchases
 from cobuy.recommending.catalogue import Sales, find_links, make_recipe, no_links
 from cobuy.recommending.offers import Scorer, as_voters
-from cobuy.recommending.settings import Settings
+from cobuy.recommending.settings import Given, Settings, as_settings
 from cobuy.recommending.splits import Split, inner_split, ndcg
 from cobuy.search.index import nearest_index
 from cobuy.search.neighbours import exact_finder
@@ -103,3 +104,16 @@ def _first(found: Nearest, count: int) -> Nearest:
         return found
     kept = np.arange(found.starts[-1]) - np.repeat(found.starts[:-1], lengths) < count
     return Nearest(starts_of(np.minimum(lengths, count)), *(column[kept] for column in found[1:]))
+
+
+def learn(
+    sample: Purchases, sales: Sales, given: Given | None, seed: int, threads: int
+) -> tuple[Settings, Recipe]:
+    """All that the model takes from the shop as a whole, apart from who is near whom."""
+    if given is None:
+        settings = choose_settings(sample, int(sales.buyers.sum()), seed, threads)
+    else:
+        settings = as_settings(given)
+    logging.getLogger("cobuy").info("Settings: %s.", settings)
+    links = find_links(sample, threads) if settings.links else no_links(len(sales.buyers))
+    return settings, make_recipe(sales, links, settings)

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from cobuy.errors import CobuyError
-from cobuy.ids import find, listed, tie_order
+from cobuy.ids import find, listed
 from cobuy.kernels.arrays import Array
 from cobuy.kernels.minima import NO_VALUE
+from cobuy.merging import all_of, places_in
 from cobuy.purchases import Purchases
 from cobuy.sketches.families import Seeded
 from cobuy.table import Table
@@ -103,13 +104,11 @@ def settings_text(hashes: int, seed: int) -> str:
 
 def merge_minima(ids: list[pl.Series], values: list[Array]) -> tuple[pl.Series, Array]:
     """Within a part, each id comes once."""
-    everyone = pl.concat(ids).unique()
-    everyone = everyone.gather(tie_order(everyone))
+    everyone = all_of(ids)
     merged = np.full((len(everyone), values[0].shape[1]), NO_VALUE, np.uint32)
     for own, part in zip(ids, values, strict=True):
-        if len(own):
-            rows = own.replace_strict(everyone, np.arange(len(everyone))).to_numpy()
-            merged[rows] = np.minimum(merged[rows], part)
+        rows = places_in(everyone, own)
+        merged[rows] = np.minimum(merged[rows], part)
     return everyone, merged
 
 

@@ -22,18 +22,25 @@ _PLAIN_NUMBER = r"^[-+]?(?:\d+\.?\d*|\.\d+)$"
 _ID_COLUMNS = r"^(?:customer.*|similar_customer|product.*)$"
 
 
+def without_formulas(batch: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    defused = 0
+    for column in batch.select(pl.col(pl.String)):
+        # Comparing is far quicker than matching, and clears nearly every column.
+        suspect = (column < "0") | ((column >= "=") & (column < "A")) | (column >= "＋")
+        if suspect.any():
+            formula = column.str.contains(_FORMULA) & ~column.str.contains(_PLAIN_NUMBER)
+            defused += int(formula.sum())
+            safe = ("'" + column).zip_with(formula.fill_null(False), column)
+            batch = batch.with_columns(safe.alias(column.name))
+    return batch, defused
+
+
 def write_csv(batches: Batches, schema: pl.Schema, file: IO[bytes], separator: str = ",") -> None:
     pl.DataFrame(schema=schema).write_csv(file, separator=separator)
     defused = 0
     for batch in batches:
-        for column in batch.select(pl.col(pl.String)):
-            # Comparing is far quicker than matching, and clears nearly every column.
-            suspect = (column < "0") | ((column >= "=") & (column < "A")) | (column >= "＋")
-            if suspect.any():
-                formula = column.str.contains(_FORMULA) & ~column.str.contains(_PLAIN_NUMBER)
-                defused += int(formula.sum())
-                safe = ("'" + column).zip_with(formula.fill_null(False), column)
-                batch = batch.with_columns(safe.alias(column.name))
+        batch, formulas = without_formulas(batch)
+        defused += formulas
         batch.write_csv(file, separator=separator, include_header=False)
     if defused:
         logging.getLogger("cobuy").warning(
