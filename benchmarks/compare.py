@@ -12,10 +12,11 @@ import time
 from pathlib import Path
 
 import exact_jobs
+import hamming_jobs
 import sketch_jobs
 from common import SCRATCH
 
-JOBS = exact_jobs.JOBS | sketch_jobs.JOBS
+JOBS = exact_jobs.JOBS | sketch_jobs.JOBS | hamming_jobs.JOBS
 _RUNS, _PATIENCE_SECONDS = 9, 5
 
 

@@ -161,3 +161,18 @@ def als_top(matrix: sparse.csr_matrix, n: int) -> np.ndarray:
         model = AlternatingLeastSquares()
         model.fit(matrix, show_progress=False)
     return model.recommend(np.arange(matrix.shape[0]), matrix, n)[0]
+
+
+def faiss_pairs(words: np.ndarray, distance: int, tables: int) -> Pairs:
+    """Multi-index hashing. A flat index would compare all 10¹² pairs."""
+    import faiss
+
+    codes, index = (
+        words.view(np.uint8).reshape(-1, 8),
+        faiss.IndexBinaryMultiHash(64, tables, 64 // tables),
+    )
+    index.nflip = distance // tables
+    index.add(codes)
+    ends, distances, b = index.range_search(codes, distance + 1)
+    a = np.repeat(np.arange(len(words)), np.diff(ends.astype(np.int64)))
+    return a[a < b], b[a < b], distances[a < b]

@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -10,6 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 import cobuy
 import test_exports as exports
 from clusters import ENVIRONMENT, needs_java
+from cobuy.fuzzy.plans import ALGORITHMS
 from shops import S, invent
 from test_minhashmr import FUNCTIONS, PAIRS, job, output
 
@@ -36,6 +38,7 @@ def spark():
         ("pairs", {"threshold": 2, "measure": "overlap"}),
         ("pairs", {"threshold": 0.3, "method": "lsh", "recall": 0.2}),
         ("pairs", {"method": "minhash", "hashes": 20}),
+        ("hamming", {"distance": 2}),
         ("similar", {"k": 3, "measure": "cosine"}),
         ("similar", {"customer": [70, "9"]}),
         ("recommend", {"basket": "Assam tea, Nothing, Mint chai", "exclude": "Ceylon tea bags"}),
@@ -118,6 +121,17 @@ def test_minhashmr(spark, tmp_path):
     with pytest.raises(cobuy.CobuyError, match="line 3"):
         cobuy.minhashmr.run(job(tmp_path, "1 2\n2 2\n3 x\n", FUNCTIONS).as_uri(), engine="spark")
     assert sorted(output(tmp_path)) == PAIRS
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_each_hamming_algorithm(spark, algorithm):
+    bits, options = np.random.default_rng(0).random((600, 10)) < 0.3, {"algorithm": algorithm}
+    assert_frame_equal(cobuy.hamming(bits, engine="spark", **options), cobuy.hamming(bits))
+    if algorithm == "splitting":
+        assert_frame_equal(
+            cobuy.hamming_costs(bits, engine="spark", **options),
+            cobuy.hamming_costs(bits, **options),
+        )
 
 
 def test_without_java(run, save):

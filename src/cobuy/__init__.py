@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cobuy.api import count_pairs as count_pairs
     from cobuy.api import evaluate as evaluate
     from cobuy.api import generate as generate
+    from cobuy.api import hamming as hamming
     from cobuy.api import iter_pairs as iter_pairs
     from cobuy.api import lookalikes as lookalikes
     from cobuy.api import pairs as pairs
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from cobuy.api import similar as similar
     from cobuy.inspecting import inspect as inspect
     from cobuy.jobs import fit as fit
+    from cobuy.jobs import hamming_costs as hamming_costs
     from cobuy.jobs import signatures as signatures
     from cobuy.model import Model as Model
     from cobuy.purchases import Purchases as Purchases
@@ -48,6 +50,8 @@ _HOMES = {
     "fit": "jobs",
     "Model": "model",
     "Settings": "recommending.settings",
+    "hamming": "api",
+    "hamming_costs": "jobs",
     "inspect": "inspecting",
     "Purchases": "purchases",
     "read": "reading.reader",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import TypedDict
 
-LAYOUTS = ("auto", "log", "baskets", "numbered", "matrix")
+LAYOUTS = ("auto", "log", "baskets", "numbered", "matrix", "bits")
 
 
 class ReadOptions(TypedDict, total=False):

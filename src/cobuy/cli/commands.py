@@ -74,6 +74,25 @@ def signatures(
     deliver_signatures(source, hashes, seed, output, threads, batch)
 
 
+@command(table_job)
+def hamming(
+    source: Inputs,
+    distance: Annotated[int, Option("--distance", "-d", metavar="D", help="Most differences.")] = 1,
+    algorithm: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="auto, naive, ball1, ball2, splitting, hamming-code, anchor-points or prefix.",
+        ),
+    ] = "auto",
+    costs: Annotated[bool, Option("--costs", help="Show predicted and counted costs.")] = False,
+    output: Output = None,
+    threads: Threads = None,
+    **batch: Any,
+) -> None:
+    """List every pair that differs in at most D products, or bits."""
+
+
 @command()
 def inspect(source: Inputs, threads: Threads = None, **reading: Any) -> None:
     """Show how the input is read, and what is in it."""

@@ -2,6 +2,7 @@
 
 from cobuy.generating import generate
 from cobuy.jobs.campaigns import audience, evaluate, lookalikes
+from cobuy.jobs.distances import hamming, hamming_costs
 from cobuy.jobs.offering import fit, recommend
 from cobuy.jobs.searching import pairs, signatures, similar
 
@@ -10,6 +11,8 @@ __all__ = [
     "evaluate",
     "fit",
     "generate",
+    "hamming",
+    "hamming_costs",
     "lookalikes",
     "pairs",
     "recommend",

@@ -1,8 +1,10 @@
 """`cobuy.read`."""
 
 import logging
+import os
 from typing import Any, Unpack
 
+import numpy as np
 import polars as pl
 
 from cobuy.engines.threads import thread_count
@@ -11,6 +13,7 @@ from cobuy.forks import refuse_broken_fork
 from cobuy.options import LAYOUTS, ReadOptions
 from cobuy.purchases import Purchases
 from cobuy.reading.assembly import assemble
+from cobuy.reading.bits import from_array, from_bit_files
 from cobuy.reading.coding import code_table
 from cobuy.reading.lines import Lines
 from cobuy.reading.sources import order_lines
@@ -32,15 +35,25 @@ def read(source: Any, *, threads: int | None = None, **options: Unpack[ReadOptio
         if given := [option for option, value in options.items() if value not in (None, "auto")]:
             raise CobuyError(f"These purchases are read already, so give {given[0]} to cobuy.read.")
         return source
-    threads = thread_count(threads)
     try:
-        parts = order_lines(source, options, threads)
-        purchases = assemble(parts, options, threads)
+        purchases = _read(source, options, thread_count(threads))
     except pl.exceptions.ComputeError as error:
         raise CobuyError(f"Cannot read the input: {str(error).splitlines()[0]}") from None
+    logging.getLogger("cobuy").info("%s", purchases.summary())
+    return purchases
+
+
+def _read(source: Any, options: ReadOptions, threads: int) -> Purchases:
+    if isinstance(source, np.ndarray):
+        return from_array(source)
+    if options.get("layout") == "bits":
+        if not isinstance(source, str | os.PathLike | list):
+            raise CobuyError("--layout bits reads text files and NumPy arrays.")
+        return from_bit_files(source, options)
+    parts = order_lines(source, options, threads)
+    purchases = assemble(parts, options, threads)
     if any(part.is_log for part in parts):
         purchases.account.refuse_if_unused()
-    logging.getLogger("cobuy").info("%s", purchases.summary())
     return purchases
 
 

@@ -9,6 +9,9 @@ import polars as pl
 from cobuy.engines.choice import Cluster
 from cobuy.engines.threads import thread_count
 from cobuy.errors import CobuyError
+from cobuy.fuzzy.costs import SAMPLE
+from cobuy.fuzzy.join import FuzzyJoin
+from cobuy.hashes import sample_of
 from cobuy.ids import Ids
 from cobuy.kernels.measures import Bar
 from cobuy.methods import Method
@@ -23,9 +26,12 @@ from cobuy.search.sets import number_items
 from cobuy.sketches.families import Seeded
 from cobuy.sketches.signatures import Signatures
 from cobuy.spark import jobs
+from cobuy.spark.fuzzy import SpreadJoin
 from cobuy.spark.parts import Parts
 from cobuy.spark.session import plain_errors
 from cobuy.table import Table
+
+_MOST_SENT = 1e11
 
 
 @plain_errors()
@@ -98,3 +104,15 @@ def recommend(
         question = Recommended(wishes.n, settings, wishes.restrict(recipe, catalogue), items)
     shape = partial(wishes.shape, products=len(catalogue.products))
     return jobs.answers(parts, catalogue, question, wishes.customer, wishes.basket, shape), settings
+
+
+@plain_errors()
+def hamming(
+    source: Any, cluster: Cluster, reading: ReadOptions, algorithm: str, distance: int
+) -> tuple[FuzzyJoin, SpreadJoin]:
+    parts = Parts(source, cluster, reading)
+    catalogue, sales = parts.catalogue()
+    few = parts.sample(SAMPLE, catalogue)
+    sample = few.of_customers(sample_of(few.customers, SAMPLE))
+    join = FuzzyJoin.of(algorithm, distance, sample, parts.customers, sales.buyers, _MOST_SENT)
+    return join, SpreadJoin(parts, catalogue, join)

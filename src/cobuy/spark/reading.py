@@ -55,6 +55,8 @@ class _Rules:
 def read_parts(
     spark: SparkSession, source: DataFrame | list[str], options: ReadOptions
 ) -> DataFrame:
+    if options.get("layout") == "bits":
+        raise CobuyError("For --layout bits, give a path on this machine.")
     if isinstance(source, DataFrame):
         return _from_table(source, "the table", options)
     files = spark.read.format("binaryFile").load(source).select("path").limit(1).collect()
