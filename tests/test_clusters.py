@@ -48,7 +48,7 @@ def test_spark_connect(tmp_path, free_port, run):
     source = (tmp_path / "shop.csv").as_uri()
     with clusters.connect_server(tmp_path, free_port()) as remote:
         done = run("similar", source, "--remote", remote, "--block-purchases", 2500)
-        assert done.stdout == run("similar", "shop.csv").stdout != ""
+        assert done.stdout == run("similar", "shop.csv").stdout != "", done.stderr
         target = tmp_path / "pairs.csv"
         for status in (0, 2):  # what is there already is never replaced
             assert (

@@ -10,6 +10,10 @@ import org.apache.hadoop.yarn.server.MiniYARNCluster;
 /** Runs HDFS and YARN on loopback until standard input ends. Clients' settings go to args[0]. */
 public class Cluster {
     public static void main(String[] args) throws Exception {
+        Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> {
+            error.printStackTrace();
+            Runtime.getRuntime().halt(1);
+        });
         Configuration settings = new YarnConfiguration();
         settings.set("hdfs.minidfs.basedir", args[0] + "/hdfs");
         for (String role : new String[] {"resourcemanager", "nodemanager", "timeline-service"}) {
