@@ -9,6 +9,8 @@ from cobuy.errors import TooLargeError as TooLargeError
 from cobuy.options import ReadOptions as ReadOptions
 
 if TYPE_CHECKING:
+    from cobuy import minhashmr as minhashmr
+    from cobuy import store as store
     from cobuy.api import audience as audience
     from cobuy.api import count_pairs as count_pairs
     from cobuy.api import evaluate as evaluate
@@ -27,8 +29,10 @@ if TYPE_CHECKING:
     from cobuy.purchases import Purchases as Purchases
     from cobuy.reading.reader import read as read
     from cobuy.recommending.settings import Settings as Settings
+    from cobuy.server import serve as serve
     from cobuy.sketches.signatures import Signatures as Signatures
     from cobuy.sketches.signatures import load_signatures as load_signatures
+    from cobuy.store.front import Store as Store
     from cobuy.writing.files import write as write
 
 __version__ = "0.1.0"
@@ -52,6 +56,8 @@ _HOMES = {
     "Settings": "recommending.settings",
     "hamming": "api",
     "hamming_costs": "jobs",
+    "Store": "store.front",
+    "serve": "server",
     "inspect": "inspecting",
     "Purchases": "purchases",
     "read": "reading.reader",
@@ -62,8 +68,8 @@ __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
-    if name == "minhashmr":
-        return import_module("cobuy.minhashmr")
+    if name in ("minhashmr", "store"):
+        return import_module(f"cobuy.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'cobuy' has no attribute {name!r}")
     return getattr(import_module(f"cobuy.{_HOMES[name]}"), name)

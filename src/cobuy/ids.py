@@ -1,6 +1,7 @@
 """Ids as callers name them, and the one order that breaks every tie."""
 
 import csv
+import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -8,6 +9,7 @@ import polars as pl
 
 Ids: TypeAlias = str | int | Iterable[object]
 
+_WHOLE = re.compile(r"[-+]?0*[0-9]{1,19}")
 _EMAIL = r"^[^@\s]+@[^@\s]+$"
 
 
@@ -28,6 +30,13 @@ def tie_order(ids: pl.Series) -> pl.Series:
     return both.select(pl.arg_sort_by("number", "text", nulls_last=True)).to_series()
 
 
+def as_list(wanted: Ids | None) -> list[object] | None:
+    """One string is a list, split at commas."""
+    if isinstance(wanted, str):
+        return [*next(csv.reader([" ".join(wanted.splitlines())], skipinitialspace=True), [])]
+    return None if wanted is None else list(wanted) if isinstance(wanted, Iterable) else [wanted]
+
+
 def find(known: pl.Series, wanted: Ids, *, commas: bool = False) -> tuple[list[int], list[str]]:
     """The places of the wanted ids in `known`, each once, and the ids that are not there.
 
@@ -35,19 +44,15 @@ def find(known: pl.Series, wanted: Ids, *, commas: bool = False) -> tuple[list[i
     unless the whole of it is an id.
     """
     written = known.cast(pl.String)
-    if isinstance(wanted, str):
-        split = commas and wanted.strip() not in written
-        one_line = " ".join(wanted.splitlines())
-        wanted = next(csv.reader([one_line], skipinitialspace=True), []) if split else [wanted]
-    elif not isinstance(wanted, Iterable):
-        wanted = [wanted]
+    whole = isinstance(wanted, str) and (not commas or wanted.strip() in written)
+    wanted = [wanted] if whole else as_list(wanted) or []
     given = pl.Series([str(value) for value in wanted], dtype=pl.String)
     trimmed = given.str.strip_chars()
-    spellings = [given, trimmed, fold_emails(trimmed)]
-    hits = written.is_in(pl.concat(spellings).implode()).arg_true()
+    tries = [given, trimmed, fold_emails(trimmed)]
+    hits = written.is_in(pl.concat(tries).implode()).arg_true()
     places = [
         spelling.replace_strict(written.gather(hits), hits, default=None, return_dtype=pl.UInt32)
-        for spelling in spellings
+        for spelling in tries
     ]
     found = pl.select(pl.coalesce(places)).to_series()
     missing = trimmed.filter(found.is_null() & (trimmed != ""))
@@ -62,3 +67,15 @@ def listed(names: Iterable[object], shown: int = 5) -> str:
     names = [repr(str(name)[:60]) for name in names]
     more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(names[:shown]) + more
+
+
+def tie_key(written: str) -> tuple[bool, int, str]:
+    """`tie_order`, for one id."""
+    number = int(written) if _WHOLE.fullmatch(written) else 1 << 63
+    return (False, number, written) if -(1 << 63) <= number < 1 << 63 else (True, 0, written)
+
+
+def spellings(wanted: object) -> tuple[str, str, str]:
+    """As `find` tries them, for one id."""
+    trimmed = str(wanted).strip()
+    return str(wanted), trimmed, trimmed.lower() if re.match(_EMAIL, trimmed) else trimmed

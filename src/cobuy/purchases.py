@@ -11,7 +11,7 @@ import polars as pl
 from cobuy.errors import CobuyError
 from cobuy.ids import Ids, find, listed
 from cobuy.kernels import indexing
-from cobuy.kernels.arrays import Array, starts_of
+from cobuy.kernels.arrays import Array, places_of, starts_of
 
 NO_DAY = -(1 << 15)  # earlier than any purchase
 
@@ -53,11 +53,13 @@ class Account:
     def _reasons(self) -> str:
         return ", ".join(f"{rows:,} {reason}" for reason, rows in self.skipped.items())
 
-    def summary(self, customers: int, purchases: int, products: int | None = None) -> str:
+    def rows_summary(self) -> str:
         more = f" and {len(self.taken) - 1:,} more" if len(self.taken) > 1 else ""
         rows = f"{self.rows:,} rows" + (f" (skipped: {self._reasons()})" if self.skipped else "")
-        sizes = _sizes(customers, purchases, products)
-        return f"Read {''.join(self.taken[:1])}{more}: {rows}; {sizes}."
+        return f"Read {''.join(self.taken[:1])}{more}: {rows}"
+
+    def summary(self, customers: int, purchases: int, products: int | None = None) -> str:
+        return f"{self.rows_summary()}; {_sizes(customers, purchases, products)}."
 
     def skip(self, reason: str, rows: int) -> None:
         if rows:
@@ -118,9 +120,8 @@ class Purchases:
 
     def of_customers(self, customers: Array) -> "Purchases":
         """Only these customers, in this order, and still all products."""
-        sizes = self.starts[customers + 1] - self.starts[customers]
-        starts = starts_of(sizes)
-        places = np.arange(starts[-1]) + np.repeat(self.starts[customers] - starts[:-1], sizes)
+        starts = starts_of(self.starts[customers + 1] - self.starts[customers])
+        places = places_of(self.starts, customers)
         return replace(self._taken(places, starts), customers=self.customers.gather(customers))
 
     def where(self, kept: Array) -> "Purchases":
@@ -143,6 +144,8 @@ class Purchases:
     def trimmed(self) -> "Purchases":
         """Without the customers and products that have no purchase."""
         sold, active = self.buyers() > 0, np.diff(self.starts) > 0
+        if sold.all() and active.all():
+            return self
         return replace(
             self,
             starts=self.starts[np.append(active, True)],

@@ -17,7 +17,7 @@ from cobuy.cli.options import (
     Seed,
     Threads,
 )
-from cobuy.cli.terminal import printable, progress_bar
+from cobuy.cli.terminal import progress_bar, show
 
 
 @command(table_job)
@@ -99,7 +99,7 @@ def inspect(source: Inputs, threads: Threads = None, **reading: Any) -> None:
     logging.getLogger("cobuy").setLevel(logging.WARNING)
     with progress_bar():
         found = cobuy.inspect(source, threads=threads, **reading)
-    print("\n".join(map(printable, str(found).split("\n"))))
+    show(found)
 
 
 @command(table_job)

@@ -23,6 +23,10 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def show(report: object) -> None:
+    print("\n".join(map(printable, str(report).split("\n"))))
+
+
 class _Sayer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())

@@ -65,3 +65,11 @@ def starts_of(lengths: Array) -> Array:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def places_of(starts: Array, rows: Array) -> Array:
+    """Where the values of these rows are."""
+    sizes = starts[rows + 1] - starts[rows]
+    return np.asarray(
+        np.arange(sizes.sum()) + np.repeat(starts[rows] - starts_of(sizes)[:-1], sizes)
+    )

@@ -1,15 +1,14 @@
 """From order lines to `Purchases`."""
 
-import logging
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
 from cobuy.engines.threads import for_each
 from cobuy.errors import CobuyError
-from cobuy.ids import find, listed
 from cobuy.kernels.arrays import Array
 from cobuy.options import ReadOptions
 from cobuy.purchases import NO_DAY, Account, Purchases
@@ -18,11 +17,20 @@ from cobuy.reading.coding import Coded
 from cobuy.reading.dates import as_day, read_dates
 from cobuy.reading.lines import Lines, stack
 from cobuy.reading.rows import sort_rows
-from cobuy.reading.sifting import Sieve, keep_between, net_returns
+from cobuy.reading.sifting import Sieve, keep_between, left_out, net_returns
 from cobuy.reading.vocabulary import clean_ids, is_one_of, number_ids
 
 
-def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchases:
+class Sifted(NamedTuple):
+    """Lines with clean ids and days, before returns are netted."""
+
+    columns: dict[str, Coded]
+    sieve: Sieve
+    account: Account
+    date_problem: str | None
+
+
+def sift(parts: list[Lines], options: ReadOptions, threads: int) -> Sifted:
     columns = stack(parts)
     sieve = Sieve(len(columns["customer"].codes), account := Account([p.taken for p in parts]))
     account.rows = sieve.rows
@@ -36,10 +44,15 @@ def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchase
 
     customer, product = for_each(clean, ["customer", "product"], threads)
     columns |= {"customer": customer, "product": product}
+    _skip_blanks(sieve, customer, product, parts, any(part.is_log for part in parts))
+    sieve.skip_values("left out", product, left_out(product.values, options.get("leave_out")))
+    return Sifted(columns, sieve, account, _read_dates(sieve, columns, parts, options))
+
+
+def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchases:
+    columns, sieve, account, date_problem = sift(parts, options, threads)
+    customer, product = columns["customer"], columns["product"]
     is_log = any(part.is_log for part in parts)
-    _skip_blanks(sieve, customer, product, parts, is_log)
-    _leave_out(sieve, product, options)
-    date_problem = _read_dates(sieve, columns, parts, options)
     net_returns(sieve, columns, options.get("decimal_mark"))
 
     # Outside a log, a customer may be listed with no products.
@@ -57,7 +70,7 @@ def assemble(parts: list[Lines], options: ReadOptions, threads: int) -> Purchase
     starts, bought, first, last = sort_rows(*fields, sieve.kept, len(customers), threads)
     names = None
     if "name" in columns:
-        account.names = _name_counts(
+        account.names = name_counts(
             sieve, columns["name"], product_numbers[product.codes], products
         )
         names = usual_names(account.names, products)
@@ -94,17 +107,6 @@ def _skip_blanks(
     sieve.skip_values("no product", product, nothing)
 
 
-def _leave_out(sieve: Sieve, product: Coded, options: ReadOptions) -> None:
-    if (unwanted := options.get("leave_out")) is None:
-        return
-    distinct = product.values.drop_nulls().unique()
-    places, missing = find(distinct, unwanted, commas=True)
-    if missing:
-        logging.getLogger("cobuy").warning("Nobody bought %s, in --leave-out.", listed(missing))
-    left_out = product.values.is_in(distinct.gather(places).implode()).fill_null(False)
-    sieve.skip_values("left out", product, left_out.to_numpy())
-
-
 def _read_dates(
     sieve: Sieve, columns: dict[str, Coded], parts: list[Lines], options: ReadOptions
 ) -> str | None:
@@ -124,7 +126,7 @@ def _read_dates(
     return problem
 
 
-def _name_counts(sieve: Sieve, name: Coded, numbers: Array, products: pl.Series) -> pl.DataFrame:
+def name_counts(sieve: Sieve, name: Coded, numbers: Array, products: pl.Series) -> pl.DataFrame:
     spelt = name.values.cast(pl.String).str.strip_chars()
     rows = pl.DataFrame({"product": sieve.of(numbers), "name": sieve.of(name.codes)})
     tally = rows.group_by("product", "name").len("rows")

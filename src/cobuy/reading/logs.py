@@ -92,7 +92,9 @@ def _plain(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
 
 
-def from_logs(logs: list[Log], options: ReadOptions, threads: int) -> list[Lines]:
+def from_logs(
+    logs: list[Log], options: ReadOptions, threads: int, with_orders: bool
+) -> list[Lines]:
     of_kind = {
         kind: [log for log in logs if log.kind == kind]
         for kind in ("log", "orders", "lines", "names", None)
@@ -106,9 +108,12 @@ def from_logs(logs: list[Log], options: ReadOptions, threads: int) -> list[Lines
         if name and logs and not any(role in log.roles.columns for log in logs):
             raise missing_column(role, logs[0].table, options)
 
-    found = [_streamed(log, threads) or _mended([log], [], threads) for log in of_kind["log"]]
+    found = [
+        _streamed(log, threads, with_orders) or _mended([log], [], threads, with_orders)
+        for log in of_kind["log"]
+    ]
     if paired:
-        found.append(_mended(of_kind["orders"], of_kind["lines"], threads))
+        found.append(_mended(of_kind["orders"], of_kind["lines"], threads, with_orders))
     for catalogue in of_kind["names"]:
         table = catalogue.load({"product", "name"}, whole)
         names = pl.DataFrame({"key": as_text(table["product"]), "name": as_text(table["name"])})
@@ -122,12 +127,13 @@ def from_logs(logs: list[Log], options: ReadOptions, threads: int) -> list[Lines
     return found
 
 
-def _streamed(log: Log, threads: int) -> Lines | None:
+def _streamed(log: Log, threads: int, with_orders: bool) -> Lines | None:
     """A log with no gaps for other columns to fill is never held in memory as text."""
     roles, spare = set(log.roles.columns), {"order", "email"}
     if log.roles.vendor or log.roles.repeated:
         return None
-    columns = log.load(roles - spare, lambda batches: code_table(map(_flat, batches), threads))
+    wanted = roles - ({"email"} if with_orders else spare)
+    columns = log.load(wanted, lambda batches: code_table(map(_flat, batches), threads))
     values = {role: column.values for role, column in columns.items()}
     has_gaps = (
         (roles & spare and is_nobody(values["customer"], None).any())
@@ -139,7 +145,7 @@ def _streamed(log: Log, threads: int) -> Lines | None:
     return None if has_gaps else log.lines(columns, [], 0)
 
 
-def _mended(logs: list[Log], line_logs: list[Log], threads: int) -> Lines:
+def _mended(logs: list[Log], line_logs: list[Log], threads: int, with_orders: bool) -> Lines:
     def stacked(logs: list[Log]) -> pl.DataFrame:
         frames = (one_product_a_row(log.load_whole(), log.roles.repeated) for log in logs)
         return pl.concat(frames, how="diagonal_relaxed")
@@ -148,6 +154,7 @@ def _mended(logs: list[Log], line_logs: list[Log], threads: int) -> Lines:
     if line_logs:
         frame = join_orders(frame, stacked(line_logs), logs[0].table.name)
     kept, second_rows = mend(frame, logs[0].roles, fill=not line_logs)
+    kept = kept if with_orders else kept.drop("order", strict=False)
     return logs[0].lines(code_table([kept], threads), logs[1:] + line_logs, second_rows)
 
 
@@ -155,7 +162,7 @@ def mend(frame: pl.DataFrame, roles: Roles, fill: bool = True) -> tuple[pl.DataF
     """From whole orders to lines that stand alone. Also says how many rows were dropped."""
     frame = fill_from_order(frame) if fill and "order" in frame else frame
     frame = fill_ids(_flat(frame), roles.vendor.guest if roles.vendor else None)
-    kept = without_second_rows(frame).drop("email", "order", "parent", "kind", strict=False)
+    kept = without_second_rows(frame).drop("email", "parent", "kind", strict=False)
     return kept, frame.height - kept.height
 
 

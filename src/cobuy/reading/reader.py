@@ -17,6 +17,7 @@ from cobuy.reading.bits import from_array, from_bit_files
 from cobuy.reading.coding import code_table
 from cobuy.reading.lines import Lines
 from cobuy.reading.sources import order_lines
+from cobuy.store_mark import store_path
 
 _CHOICES = {"layout": LAYOUTS, "date_order": ("dmy", "mdy"), "decimal_mark": (".", ",")}
 
@@ -44,6 +45,10 @@ def read(source: Any, *, threads: int | None = None, **options: Unpack[ReadOptio
 
 
 def _read(source: Any, options: ReadOptions, threads: int) -> Purchases:
+    if (store := store_path(source)) is not None:
+        from cobuy.store.snapshot import read_store  # the store reads its input through here
+
+        return read_store(store, options)
     if isinstance(source, np.ndarray):
         return from_array(source)
     if options.get("layout") == "bits":

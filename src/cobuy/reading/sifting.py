@@ -1,13 +1,15 @@
 """Decides which order lines count as purchases, and accounts for the others."""
 
+import logging
 from collections.abc import Callable
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cobuy.errors import CobuyError
-from cobuy.ids import listed
+from cobuy.ids import Ids, find, listed
 from cobuy.kernels.arrays import Array
 from cobuy.purchases import Account
 from cobuy.reading.coding import Coded
@@ -16,7 +18,7 @@ from cobuy.reading.quantities import read_quantities
 from cobuy.reading.vendors import CANCELLED, REFUNDS
 from cobuy.reading.vocabulary import says
 
-_NOTHING = 1e-9  # what is left of 0.1 + 0.2 - 0.3
+NOTHING = 1e-9  # what is left of 0.1 + 0.2 - 0.3
 
 
 class Sieve:
@@ -46,6 +48,16 @@ class Sieve:
         return used
 
 
+def left_out(products: pl.Series, unwanted: Ids | None) -> Array:
+    if unwanted is None:
+        return np.zeros(len(products), bool)
+    distinct = products.drop_nulls().unique()
+    places, missing = find(distinct, unwanted, commas=True)
+    if missing:
+        logging.getLogger("cobuy").warning("Nobody bought %s, in --leave-out.", listed(missing))
+    return products.is_in(distinct.gather(places).implode()).fill_null(False).to_numpy()
+
+
 def keep_between(sieve: Sieve, days: Coded, since: date | None, until: date | None) -> None:
     sieve.skip_values("no date", days, days.values.is_null().to_numpy())
     inside = days.values.is_between(since or date.min, until or date.max).fill_null(True)
@@ -66,8 +78,18 @@ def _flags(columns: dict[str, Coded]) -> dict[str, Array]:
     return flags
 
 
-def net_returns(sieve: Sieve, columns: dict[str, Coded], decimal_mark: str | None) -> None:
-    """Skip cancelled lines, returns, and the purchases that returns undo."""
+class Amounts(NamedTuple):
+    """For each line."""
+
+    ordered: Array  # negative for a return
+    net: Array  # less what the line itself says was refunded or withdrawn
+    cancelled: Array
+
+
+def line_amounts(
+    sieve: Sieve, columns: dict[str, Coded], decimal_mark: str | None, always: bool
+) -> list[Amounts]:
+    """One for each way to read the numbers. Unless `always`, none if all lines are plain sales."""
     flags = _flags(columns)
     readings = {
         role: _readings(sieve, columns[role], float(role == "quantity"), decimal_mark)
@@ -75,33 +97,48 @@ def net_returns(sieve: Sieve, columns: dict[str, Coded], decimal_mark: str | Non
         if role in columns
     }
     all_positive = all(reading.min(initial=1) > 0 for reading in readings.get("quantity", []))
-    if all_positive and len(readings) <= ("quantity" in readings) and not flags:
-        return
+    if all_positive and len(readings) <= ("quantity" in readings) and not flags and not always:
+        return []
 
-    def amounts(choice: int) -> Array:
+    def amounts(choice: int) -> Amounts:
         per_row = {role: each[choice][columns[role].codes] for role, each in readings.items()}
-        net: Array = per_row.pop("quantity", np.ones(sieve.rows))
-        for taken_off in per_row.values():
-            net -= np.abs(taken_off)
-        return np.where(flags["refund"], -np.abs(net), net) if "refund" in flags else net
-
-    net = amounts(0)
-    customers, products = (_same_id(columns[role]) for role in ("customer", "product"))
-    pairs = customers << 32 | products
-    if "cancelled" in flags:
-        # A negative line marked as refunded is a return, unless it mirrors a cancelled line.
-        cancelled = flags["cancelled"] & (net >= 0)
-        mirrors = flags["cancelled"] & (net < 0) & _among(pairs, pairs[cancelled])
-        sieve.skip_rows("cancelled", cancelled | mirrors)
-    returned = _returned(sieve, pairs, net)
-    for role, each in readings.items():
-        if len(each) > 1 and (returned != _returned(sieve, pairs, amounts(-1))).any():
-            example = columns[role].values.filter(each[0] != each[1])[:1]
-            raise CobuyError(
-                f"The quantity {listed(example)} can be read in two ways, and returns depend on it."
-                ' Say --decimal-mark "." or --decimal-mark ",".'
+        ordered = per_row.pop("quantity") if "quantity" in per_row else np.ones(sieve.rows)
+        net = ordered - sum(map(np.abs, per_row.values()))
+        if "refund" in flags:
+            ordered, net = (
+                np.where(flags["refund"], -np.abs(each), each) for each in (ordered, net)
             )
-    sieve.skip_rows("returned", returned)
+        cancelled = flags.get("cancelled", np.zeros(sieve.rows, bool))
+        if (cancelled & (net < 0)).any():
+            # A negative line marked as refunded is a return, unless it mirrors a cancelled line.
+            pairs = _pairs(columns)
+            cancelled = cancelled & _among(pairs, pairs[cancelled & (net >= 0)])
+        return Amounts(ordered, net, cancelled)
+
+    return [amounts(choice) for choice in (0, -1)[: max(map(len, readings.values()), default=1)]]
+
+
+def ask_decimal_mark(amounts: list[Amounts]) -> CobuyError:
+    one, other = (each.net[amounts[0].net != amounts[1].net][0] for each in amounts)
+    return CobuyError(
+        f"A quantity could be {one:g} or {other:g}, and returns depend on it. "
+        'Say --decimal-mark "." or --decimal-mark ",".'
+    )
+
+
+def net_returns(sieve: Sieve, columns: dict[str, Coded], decimal_mark: str | None) -> None:
+    """Skip cancelled lines, returns, and the purchases that returns undo."""
+    if amounts := line_amounts(sieve, columns, decimal_mark, always=False):
+        sieve.skip_rows("cancelled", amounts[0].cancelled)
+        pairs = _pairs(columns)
+        returned = [_returned(sieve, pairs, each.net) for each in amounts]
+        if (returned[0] != returned[-1]).any():
+            raise ask_decimal_mark(amounts)
+        sieve.skip_rows("returned", returned[0])
+
+
+def _pairs(columns: dict[str, Coded]) -> Array:
+    return np.asarray(_same_id(columns["customer"]) << 32 | _same_id(columns["product"]))
 
 
 def _readings(sieve: Sieve, column: Coded, blank: float, decimal_mark: str | None) -> list[Array]:
@@ -129,6 +166,6 @@ def _returned(sieve: Sieve, pairs: Array, net: Array) -> Array:
     kept = np.ones(sieve.rows, bool) if sieve.kept is None else sieve.kept
     touched = np.flatnonzero(_among(pairs, pairs[kept & (net < 0)]) & kept)
     _, group = np.unique(pairs[touched], return_inverse=True)
-    returned: Array = net <= _NOTHING
-    returned[touched] |= np.bincount(group, net[touched])[group] <= _NOTHING
+    returned: Array = net <= NOTHING
+    returned[touched] |= np.bincount(group, net[touched])[group] <= NOTHING
     return returned & kept

@@ -23,7 +23,9 @@ from cobuy.reading.text import as_utf8
 LaidOut = Headed | Matrix | Lists
 
 
-def order_lines(source: Any, options: ReadOptions, threads: int) -> list[Lines]:
+def order_lines(
+    source: Any, options: ReadOptions, threads: int, with_orders: bool = False
+) -> list[Lines]:
     if isinstance(source, Mapping):
         return [from_mapping(source, threads)]
     if hasattr(source, "tocsr"):
@@ -48,7 +50,7 @@ def order_lines(source: Any, options: ReadOptions, threads: int) -> list[Lines]:
         raise CobuyError(
             f"The files differ: {found[0].taken}, but {logs[0].table.name} has a header."
         )
-    return found + from_logs(logs, options, threads)
+    return found + from_logs(logs, options, threads, with_orders)
 
 
 def _laid_out(sources: list[Any], options: ReadOptions) -> Iterator[LaidOut]:
@@ -105,7 +107,8 @@ def open_table(file: File, options: ReadOptions) -> TextSheet | Headed:
         return typed_table(file.name, pl.scan_parquet(file.source, glob=False))
     if file.content[:15] == b"SQLite format 3":
         raise CobuyError(
-            f"{file.name} is a database. Give it as sqlite:///{file.name} with --query."
+            f"{file.name} is a database. Give it as sqlite:///{file.name} with --query, or "
+            "if it is a cobuy store, as the only input."
         )
     sheet = TextSheet(as_utf8(file, options.get("encoding")))
     start = "".join(sheet.head[:200].split())

@@ -8,6 +8,7 @@ import polars as pl
 
 from cobuy.errors import CobuyError
 from cobuy.ids import Ids
+from cobuy.kernels.arrays import Array
 from cobuy.kernels.ballots import Recipe
 from cobuy.purchases import Purchases
 from cobuy.table import Table
@@ -37,10 +38,16 @@ class Wishes:
             allowed[known] = True
         if self.exclude is not None:
             allowed[shop.product_numbers(self.exclude, "--exclude")[0]] = False
-        return recipe._replace(factors=recipe.factors * allowed, fillers=fillers[allowed[fillers]])
+        return allowing(recipe, allowed)
 
     def shape(self, table: Table, products: int) -> Table:
         return _widened(table, min(self.n, products)) if self.wide else table
+
+
+def allowing(recipe: Recipe, allowed: Array) -> Recipe:
+    return recipe._replace(
+        factors=recipe.factors * allowed, fillers=recipe.fillers[allowed[recipe.fillers]]
+    )
 
 
 def _widened(table: Table, n: int) -> Table:

@@ -144,7 +144,7 @@ def _from_table(
             batches = iter([pl.concat(everything)])
         for batch in batches:
             frame, second_rows = mend(one_product_a_row(batch, roles.repeated), roles, whole_orders)
-            yield frame, {SECOND_ROW: second_rows}
+            yield frame.drop("order", strict=False), {SECOND_ROW: second_rows}
 
     if whole_orders:
         order = sql.coalesce(

@@ -1,0 +1,8 @@
+"""A live store: purchases arrive, answers follow at once, and nothing is lost.
+
+events -> ledger -> file -> snapshot -> live -> front
+"""
+
+from cobuy.store.front import Store, add, forget, info
+
+__all__ = ["Store", "add", "forget", "info"]
