@@ -6,6 +6,7 @@ python dev.py check                ruff and mypy
 python dev.py benchmark [JOB...]   cobuy beside its peers, in an environment of their own
 python dev.py quality [NAME...]    the same, for the accuracy of recommendations
 python dev.py cluster              the same, on Spark
+python dev.py live                 the same, for the store and its server
 """
 
 import hashlib
@@ -53,7 +54,7 @@ def main(task: str = "", *arguments: str) -> None:
         call(python, "-m", "ruff", "check", ".")
         call(python, "-m", "ruff", "format", "--check", ".")
         call(python, "-m", "mypy")
-    elif task in ("benchmark", "quality", "cluster"):
+    elif task in ("benchmark", "quality", "cluster", "live"):
         python = environment(".venv-benchmark", "-e", ".[dev]", "-r", "benchmarks/peers.txt")
         call(python, f"benchmarks/{'compare' if task == 'benchmark' else task}.py", *arguments)
     else:

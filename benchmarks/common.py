@@ -40,6 +40,7 @@ def purchases(name: str) -> cobuy.Purchases:
         return cobuy.read(data(name))
     path = SCRATCH / f"{name}.parquet"
     if not path.exists():
+        SCRATCH.mkdir(parents=True, exist_ok=True)
         cobuy.write(cobuy.generate(*map(int, name.split(" x "))), path)
     return cobuy.read(path)
 

@@ -44,7 +44,7 @@ def is_classic(spark: SparkSession) -> bool:
 def cores(spark: SparkSession) -> int:
     if is_classic(spark):
         return spark.sparkContext.defaultParallelism
-    return int(spark.range(100_000).agg(sql.max(sql.spark_partition_id())).collect()[0][0]) + 1
+    return spark.range(100_000).select(sql.spark_partition_id()).distinct().count()
 
 
 @contextlib.contextmanager
