@@ -1,6 +1,6 @@
 """Sets up a private environment in this folder, and runs one task in it.
 
-python dev.py example              recommendations for the example shop
+python dev.py example              recommendations and a report for the example shop
 python dev.py test [ARGUMENTS]     the tests; arguments go to pytest
 python dev.py check                ruff and mypy
 python dev.py benchmark [JOB...]   cobuy beside its peers, in an environment of their own
@@ -45,8 +45,9 @@ def main(task: str = "", *arguments: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("cobuy needs Python 3.11 or later.")
     if task == "example":
-        python = environment(".venv", "-e", ".")
+        python = environment(".venv", "-e", ".[report]")
         call(python, "-m", "cobuy", "recommend", EXAMPLE, "-n", "3", *arguments)
+        call(python, "-m", "cobuy", "report", EXAMPLE, "-o", "report.html")
     elif task == "test":
         call(environment(".venv", "-e", ".[dev]"), "-m", "pytest", *arguments)
     elif task == "check":

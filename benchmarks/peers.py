@@ -11,36 +11,66 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def scipy_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
-    """Sort by size, and multiply each block by only the rows that its size allows."""
-    order = np.argsort(np.diff(matrix.indptr), kind="stable")
-    rows = matrix[order].astype(np.int32)
-    sizes, p, q = np.diff(rows.indptr), t.numerator, t.denominator
+def _passing(measure: str, t: Fraction, shared: Any, n: Any, m: Any) -> np.ndarray:
+    p, q = t.numerator, t.denominator
+    if measure == "cosine":
+        return (shared * q) ** 2 >= n * p * p * m
+    if measure == "overlap":
+        return shared >= p
+    return shared * (p + q if measure == "jaccard" else 2 * q) >= (n + m) * p
+
+
+def _blocked_pairs(rows: Any, sizes: np.ndarray, t: Fraction, measure: str) -> Pairs:
+    """Multiply each block by only the rows that its size allows. Rows are in order of size."""
+    shares = {"jaccard": t, "dice": t / (2 - t or 1), "cosine": t * t, "overlap": 0}
 
     def block(start: int) -> Pairs:
         stop = min(start + 1000, len(sizes))
-        first = int(np.searchsorted(sizes, -(-int(sizes[start]) * p // q)))
-        shared = rows[first:stop] @ rows[start:stop].T.tocsr()
+        first = int(np.searchsorted(sizes, math.ceil(int(sizes[start]) * shares[measure])))
         # The least overlap that any pair of the block needs rules out most, and cheaply.
-        least = -(-p * int(sizes[first] + sizes[start]) // (p + q))
-        at = np.flatnonzero(shared.data >= least) if least > 1 else slice(None)
-        if least > 1:
-            a = np.searchsorted(shared.indptr, at, side="right") - 1 + first
+        overlaps = np.arange(1, max(sizes[start], math.ceil(t)) + 1)
+        least = 1 + _passing(measure, t, overlaps, sizes[first], sizes[start]).argmax()
+        if not sparse.issparse(rows):
+            shared = rows[first:stop] @ rows[start:stop].T
+            at = np.flatnonzero(shared >= np.float32(least))
+            (a, b), overlap = np.divmod(at, stop - start), shared.ravel()[at]
+        elif (shared := rows[first:stop] @ rows[start:stop].T.tocsr()).nnz and least > 1:
+            at = np.flatnonzero(shared.data >= np.int32(least))
+            a = np.searchsorted(shared.indptr, at, side="right") - 1
+            b, overlap = shared.indices[at], shared.data[at]
         else:
-            a = np.repeat(np.arange(first, stop, dtype=np.int32), np.diff(shared.indptr))
-        b, overlap = shared.indices[at] + start, shared.data[at]
-        union = sizes[a] + sizes[b] - overlap
-        keep = (overlap * q >= union * p) & (a < b)
-        return order[a[keep]], order[b[keep]], overlap[keep] / union[keep]
+            a = np.repeat(np.arange(stop - first, dtype=np.int32), np.diff(shared.indptr))
+            b, overlap = shared.indices, shared.data
+        a, b, overlap = a + first, b + start, overlap.astype(sizes.dtype, copy=False)
+        keep = _passing(measure, t, overlap, sizes[a], sizes[b]) & (a < b)
+        a, b, overlap = a[keep], b[keep], overlap[keep]
+        return a, b, overlap / (sizes[a] + sizes[b] - overlap)
 
     with ThreadPoolExecutor(CORES) as pool:
         parts = list(pool.map(block, range(0, len(sizes), 1000)))
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def scipy_pairs(
+    matrix: sparse.csr_matrix, t: Fraction, measure: str = "jaccard", dense: bool = False
+) -> Pairs:
+    order = np.argsort(np.diff(matrix.indptr), kind="stable")
+    rows = matrix[order]
+    sizes = np.diff(rows.indptr).astype(np.int64 if measure == "cosine" else np.int32)
+    rows = rows.toarray() if dense else rows.astype(np.int32)
+    a, b, similarity = _blocked_pairs(rows, sizes, t, measure)
+    return order[a], order[b], similarity
+
+
+def dense_pairs(matrix: sparse.csr_matrix, t: Fraction, measure: str) -> Pairs:
+    with threadpool_limits(1, "blas"):
+        return scipy_pairs(matrix, t, measure, dense=True)
 
 
 def duckdb_pairs(matrix: sparse.csr_matrix, t: Fraction) -> Pairs:
@@ -126,6 +156,17 @@ def sparse_dot_topn_top(matrix: sparse.csr_matrix, k: int) -> Any:
     return sp_matmul_topn(rows, rows.T.tocsr(), top_n=k + 1, n_threads=CORES)
 
 
+def dense_top(matrix: sparse.csr_matrix, k: int) -> np.ndarray:
+    rows, k = _unit_rows(matrix).toarray(), min(k + 1, matrix.shape[0])
+
+    def block(start: int) -> np.ndarray:
+        alike = rows[start : start + 256] @ rows.T
+        return np.sort(np.take_along_axis(alike, alike.argpartition(-k)[:, -k:], 1))
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(CORES) as pool:
+        return np.concatenate(list(pool.map(block, range(0, len(rows), 256))))
+
+
 def rensa_signatures(tokens: tuple[np.ndarray, np.ndarray], hashes: int) -> Any:
     from rensa import RMinHash
 
@@ -155,7 +196,6 @@ def datasketch_pairs(sets: list[list[str]], t: Fraction) -> list[list[int]]:
 def als_top(matrix: sparse.csr_matrix, n: int) -> np.ndarray:
     """With implicit's own defaults: 100 factors and 15 iterations."""
     from implicit.als import AlternatingLeastSquares
-    from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"):
         model = AlternatingLeastSquares()

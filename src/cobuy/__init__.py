@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from cobuy.api import lookalikes as lookalikes
     from cobuy.api import pairs as pairs
     from cobuy.api import recommend as recommend
+    from cobuy.api import segments as segments
     from cobuy.api import similar as similar
     from cobuy.inspecting import inspect as inspect
     from cobuy.jobs import fit as fit
     from cobuy.jobs import hamming_costs as hamming_costs
+    from cobuy.jobs import report as report
     from cobuy.jobs import signatures as signatures
     from cobuy.model import Model as Model
     from cobuy.purchases import Purchases as Purchases
@@ -54,6 +56,8 @@ _HOMES = {
     "fit": "jobs",
     "Model": "model",
     "Settings": "recommending.settings",
+    "segments": "api",
+    "report": "jobs",
     "hamming": "api",
     "hamming_costs": "jobs",
     "Store": "store.front",

@@ -12,6 +12,7 @@ import typer
 from cobuy.cli import campaigns as campaigns  # these declare their commands
 from cobuy.cli import commands as commands
 from cobuy.cli import live as live
+from cobuy.cli import portraits as portraits
 from cobuy.cli import thesis as thesis
 from cobuy.cli.app import app
 from cobuy.cli.terminal import say, start_logging

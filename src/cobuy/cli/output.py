@@ -31,8 +31,8 @@ def run_job(name: str, output: str | None, count: bool = False, **options: Any) 
     with delivering(output, options.get("source", [])) as deliver:
         table = getattr(jobs, name)(**options)
         deliver(table.count() if count else table)
-    if table.conclusion:
-        say(table.conclusion)
+    for line in table.conclusion.splitlines():
+        say(line)
 
 
 def deliver_signatures(

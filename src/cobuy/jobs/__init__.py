@@ -4,6 +4,7 @@ from cobuy.generating import generate
 from cobuy.jobs.campaigns import audience, evaluate, lookalikes
 from cobuy.jobs.distances import hamming, hamming_costs
 from cobuy.jobs.offering import fit, recommend
+from cobuy.jobs.portraits import report, segments
 from cobuy.jobs.searching import pairs, signatures, similar
 
 __all__ = [
@@ -16,6 +17,8 @@ __all__ = [
     "lookalikes",
     "pairs",
     "recommend",
+    "report",
+    "segments",
     "signatures",
     "similar",
 ]

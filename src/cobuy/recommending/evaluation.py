@@ -36,6 +36,7 @@ class BackTest:
     how: str
     verdict: str
     settings: Settings
+    is_telling: bool  # there were enough customers to test on
 
 
 def outer_split(shop: Purchases, test: Purchases | None, start: date | None, seed: int) -> Split:
@@ -96,7 +97,9 @@ def back_test(
         )
     table = pl.DataFrame(rows).with_columns(pl.exclude("model").cast(pl.Float64).clip(0, 1))
     how = f"Tested on {split.how}, for {len(split.customers):,} customers with a new product."
-    return BackTest(table, how, _verdict(scores, n), settings)
+    return BackTest(
+        table, how, _verdict(scores, n), settings, len(split.customers) >= _FEWEST_JUDGES
+    )
 
 
 def _try(

@@ -1,0 +1,1 @@
+"""One HTML page that a shop owner can read, and pass around."""
