@@ -55,6 +55,7 @@ def main(task: str = "", *arguments: str) -> None:
         call(python, "-m", "ruff", "check", ".")
         call(python, "-m", "ruff", "format", "--check", ".")
         call(python, "-m", "mypy")
+        call(python.with_name("lint-imports"), "--no-cache", "--no-logo")
     elif task in ("benchmark", "quality", "cluster", "live"):
         python = environment(".venv-benchmark", "-e", ".[dev]", "-r", "benchmarks/peers.txt")
         call(python, f"benchmarks/{'compare' if task == 'benchmark' else task}.py", *arguments)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cobuy.api import recommend as recommend
     from cobuy.api import segments as segments
     from cobuy.api import similar as similar
+    from cobuy.inputs import read as read
     from cobuy.inspecting import inspect as inspect
     from cobuy.jobs import fit as fit
     from cobuy.jobs import hamming_costs as hamming_costs
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from cobuy.jobs import signatures as signatures
     from cobuy.model import Model as Model
     from cobuy.purchases import Purchases as Purchases
-    from cobuy.reading.reader import read as read
     from cobuy.recommending.settings import Settings as Settings
     from cobuy.server import serve as serve
     from cobuy.sketches.signatures import Signatures as Signatures
@@ -64,7 +64,7 @@ _HOMES = {
     "serve": "server",
     "inspect": "inspecting",
     "Purchases": "purchases",
-    "read": "reading.reader",
+    "read": "inputs",
     "write": "writing.files",
 }
 __all__ = ["CobuyError", "ReadOptions", "TooLargeError"]

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from cobuy.inputs import read
 from cobuy.options import ReadOptions
-from cobuy.reading.reader import read
 
 _TOP_PRODUCTS = 10
 _SIZES = {"smallest": 0, "median": 50, "90th percentile": 90, "largest": 100}

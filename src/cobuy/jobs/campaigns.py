@@ -11,11 +11,11 @@ import numpy as np
 from cobuy.engines.threads import thread_count
 from cobuy.errors import CobuyError, whole_number
 from cobuy.ids import Ids, find, listed
+from cobuy.inputs import read
 from cobuy.options import ReadOptions
 from cobuy.purchases import Purchases
 from cobuy.reading.dates import as_day
 from cobuy.reading.id_lists import File, read_ids
-from cobuy.reading.reader import read
 from cobuy.recommending.evaluation import back_test, outer_split
 from cobuy.recommending.settings import Given
 from cobuy.recommending.targeting import rank_by_likeness

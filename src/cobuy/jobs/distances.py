@@ -15,9 +15,9 @@ from cobuy.fuzzy.join import ENTRY_BYTES, FuzzyJoin
 from cobuy.fuzzy.plans import ALGORITHMS
 from cobuy.fuzzy.runner import Counts
 from cobuy.hashes import sample_of
+from cobuy.inputs import read
 from cobuy.options import BatchOptions
 from cobuy.purchases import Purchases
-from cobuy.reading.reader import read
 from cobuy.table import Table, free_memory
 
 

@@ -6,13 +6,13 @@ from cobuy.engines.choice import choose_engine
 from cobuy.engines.threads import thread_count
 from cobuy.errors import CobuyError, whole_number
 from cobuy.ids import Ids
+from cobuy.inputs import read
 from cobuy.kernels.measures import JACCARD
 from cobuy.methods import Method
 from cobuy.model import Model
 from cobuy.options import BatchOptions, ReadOptions
 from cobuy.questions import PlainlyRecommended
 from cobuy.reading.id_lists import File, with_file
-from cobuy.reading.reader import read
 from cobuy.recommending.catalogue import Sales
 from cobuy.recommending.plain import plain_recipe
 from cobuy.recommending.settings import Given, as_settings

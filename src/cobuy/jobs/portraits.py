@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 from cobuy.engines.threads import thread_count
 from cobuy.errors import CobuyError, need_extra, whole_number
+from cobuy.inputs import read
 from cobuy.options import ReadOptions
-from cobuy.reading.reader import read
 from cobuy.table import Table
 from cobuy.writing.files import check_writable, replacing
 

@@ -6,10 +6,10 @@ from cobuy.engines.choice import choose_engine
 from cobuy.engines.threads import thread_count
 from cobuy.errors import whole_number
 from cobuy.ids import Ids
+from cobuy.inputs import read
 from cobuy.methods import DEFAULT_HASHES, Method
 from cobuy.options import BatchOptions
 from cobuy.questions import Similar
-from cobuy.reading.reader import read
 from cobuy.search.probes import choose_probes
 from cobuy.search.thresholds import Threshold, bar_for, measure_code
 from cobuy.sketches.families import Seeded

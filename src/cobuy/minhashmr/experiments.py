@@ -15,15 +15,15 @@ import polars as pl
 
 from cobuy.engines.threads import thread_count
 from cobuy.errors import need_extra
-from cobuy.minhashmr.parameters import draw, params
+from cobuy.inputs import read
 from cobuy.minhashmr.steps import run
 from cobuy.options import ReadOptions
 from cobuy.purchases import Purchases
-from cobuy.reading.reader import read
 from cobuy.search.join import exact_join
 from cobuy.search.thresholds import bar_for
 from cobuy.sketches.agreement import minhash_join
 from cobuy.sketches.families import Family, Seeded
+from cobuy.thesis.parameters import draw, params
 from cobuy.writing.files import replacing, write
 
 FEW_RECORDS, PERCENTS, HASHES = 100, range(20, 100, 10), (50, 100, 150, 200)

@@ -14,12 +14,12 @@ from cobuy.engines.choice import choose_engine
 from cobuy.engines.threads import for_each, thread_count
 from cobuy.errors import CobuyError, whole_number
 from cobuy.forks import refuse_broken_fork
-from cobuy.minhashmr.datafile import numbered, read_lines
-from cobuy.minhashmr.parameters import Parameters, parse_parameters
-from cobuy.minhashmr.phases import map_fragment, output_lines
 from cobuy.options import is_shared
 from cobuy.sketches.agreement import minhash_join
 from cobuy.sketches.signatures import merge_minima
+from cobuy.thesis.datafile import numbered, read_lines
+from cobuy.thesis.parameters import Parameters, parse_parameters
+from cobuy.thesis.phases import map_fragment, output_lines
 from cobuy.writing.files import free_disk, replacing
 
 _MOST_PARTS = 500

@@ -19,8 +19,8 @@ from starlette.concurrency import run_in_threadpool
 import cobuy
 from cobuy.errors import CobuyError
 from cobuy.server.guard import Guard
+from cobuy.storage.file import StoreError
 from cobuy.store.answers import Columns
-from cobuy.store.file import StoreError
 from cobuy.store.front import Store
 from cobuy.store.live import UnknownCustomerError
 

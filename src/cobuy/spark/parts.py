@@ -17,11 +17,12 @@ from cobuy.engines.choice import Cluster
 from cobuy.errors import CobuyError
 from cobuy.hashes import sample_of
 from cobuy.ids import Ids, find, listed
+from cobuy.inputs import read
 from cobuy.merging import all_of, merged, places_in
 from cobuy.options import ReadOptions, is_shared
 from cobuy.purchases import NO_DAY, Account, Purchases
 from cobuy.reading.assembly import usual_names
-from cobuy.reading.reader import check_options, read
+from cobuy.reading.reader import check_options
 from cobuy.recommending.catalogue import Sales
 from cobuy.spark import parcels
 from cobuy.spark.reading import read_parts

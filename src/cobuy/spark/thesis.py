@@ -14,8 +14,6 @@ from pyspark.sql import functions as sql
 from cobuy.engines.choice import Cluster
 from cobuy.errors import CobuyError
 from cobuy.kernels.arrays import Array
-from cobuy.minhashmr.parameters import Parameters, parse_parameters
-from cobuy.minhashmr.phases import map_fragment, output_lines
 from cobuy.search.join import Join
 from cobuy.sketches.agreement import minhash_join
 from cobuy.sketches.signatures import merge_minima
@@ -23,6 +21,8 @@ from cobuy.spark import parcels
 from cobuy.spark.grid import Grid
 from cobuy.spark.session import cores, is_classic, plain_errors, session_for
 from cobuy.spark.texts import numbered_lines
+from cobuy.thesis.parameters import Parameters, parse_parameters
+from cobuy.thesis.phases import map_fragment, output_lines
 
 _VALUES_TO_A_PURCHASE = 4  # in memory
 

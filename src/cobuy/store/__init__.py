@@ -1,7 +1,4 @@
-"""A live store: purchases arrive, answers follow at once, and nothing is lost.
-
-events -> ledger -> file -> snapshot -> live -> front
-"""
+"""A live store: purchases arrive, answers follow at once, and nothing is lost."""
 
 from cobuy.store.front import Store, add, forget, info
 

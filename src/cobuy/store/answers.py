@@ -18,10 +18,10 @@ from cobuy.recommending.tuning import learn
 from cobuy.recommending.wishes import allowing
 from cobuy.search.probes import NOBODY
 from cobuy.search.sets import number_items
-from cobuy.store.events import Batch, netted
-from cobuy.store.ledger import Ledger
+from cobuy.storage.events import Batch, netted
+from cobuy.storage.ledger import Ledger
+from cobuy.storage.snapshot import current
 from cobuy.store.live import Asker, LiveSearch, LiveShop
-from cobuy.store.snapshot import current
 
 Columns = dict[str, list[Any]]
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 from cobuy.ids import Ids, find, listed
-from cobuy.store.events import IDS, Batch, merge, merge_names
-from cobuy.store.file import StoreFile
-from cobuy.store.ledger import Ledger
+from cobuy.storage.events import IDS, Batch, merge, merge_names
+from cobuy.storage.file import StoreFile
+from cobuy.storage.ledger import Ledger
 from cobuy.store.live import UnknownCustomerError
 
 _MOST_BATCHES, _LEAST_JOURNAL = 200, 50_000

@@ -20,11 +20,12 @@ from cobuy.kernels.measures import JACCARD
 from cobuy.options import ReadOptions
 from cobuy.purchases import Account
 from cobuy.search.thresholds import measure_code
+from cobuy.storage.events import merge
+from cobuy.storage.file import StoreFile
+from cobuy.storage.snapshot import id_types
 from cobuy.store.answers import Answers, Columns
 from cobuy.store.changes import add_batch, erase
-from cobuy.store.events import batch_from, merge
-from cobuy.store.file import StoreFile
-from cobuy.store.snapshot import id_types
+from cobuy.store.intake import batch_from
 
 REFRESH_SECONDS = 60.0
 _MOST_NEW_ROWS = 20_000

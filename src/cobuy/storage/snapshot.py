@@ -15,9 +15,9 @@ from cobuy.purchases import NO_DAY, Account, Purchases
 from cobuy.reading.assembly import usual_names
 from cobuy.reading.dates import as_day
 from cobuy.reading.sifting import left_out
-from cobuy.store.events import IDS, Batch, merge, merge_names
-from cobuy.store.file import StoreFile
-from cobuy.store.ledger import NETTED, Ledger
+from cobuy.storage.events import IDS, Batch, merge, merge_names
+from cobuy.storage.file import StoreFile
+from cobuy.storage.ledger import NETTED, Ledger
 
 
 def id_types(facts: dict[str, int]) -> dict[str, pl.DataType]:

@@ -11,9 +11,9 @@ from pathlib import Path
 import polars as pl
 
 from cobuy.errors import CobuyError
-from cobuy.store.events import IDS, Batch, merge
-from cobuy.store.ledger import Ledger
-from cobuy.store_mark import APPLICATION_ID, format_of
+from cobuy.storage.events import IDS, Batch, merge
+from cobuy.storage.ledger import Ledger
+from cobuy.storage.mark import APPLICATION_ID, format_of
 
 FORMAT = 1
 _WAIT_SECONDS, _PIECE_ROWS = 600, 2_000_000

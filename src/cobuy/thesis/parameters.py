@@ -11,8 +11,8 @@ import polars as pl
 
 from cobuy.errors import CobuyError, TooLargeError, whole_number
 from cobuy.kernels.minima import NO_VALUE
-from cobuy.minhashmr.datafile import numbered, parse_purchases, read_lines, whole_numbers
 from cobuy.sketches.families import MOST_HASHES, Linear, Permutations
+from cobuy.thesis.datafile import numbered, parse_purchases, read_lines, whole_numbers
 from cobuy.writing.files import replacing
 
 _FUNCTIONS, _TABLE = "Parameters of Hash Functions", "Hash Values"

@@ -3,9 +3,9 @@
 import polars as pl
 
 from cobuy.kernels.arrays import Array
-from cobuy.minhashmr.datafile import parse_purchases
-from cobuy.minhashmr.parameters import Parameters
 from cobuy.reading.reader import from_frame
+from cobuy.thesis.datafile import parse_purchases
+from cobuy.thesis.parameters import Parameters
 
 
 def map_fragment(lines: pl.DataFrame, parameters: Parameters, name: str) -> tuple[pl.Series, Array]:

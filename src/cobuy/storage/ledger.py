@@ -11,7 +11,7 @@ from cobuy.purchases import NO_DAY, Purchases, count_values
 from cobuy.reading.assembly import usual_names
 from cobuy.reading.coding import code_table
 from cobuy.reading.vocabulary import number_ids
-from cobuy.store.events import EVENTS, IDS, Batch, netted
+from cobuy.storage.events import EVENTS, IDS, Batch, netted
 
 NETTED = [*IDS, "first", "last"]
 
