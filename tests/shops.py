@@ -1,11 +1,14 @@
 """Shops for tests: fixed ones, and Hypothesis strategies."""
 
+import contextlib
 import random
 from fractions import Fraction
+from unittest import mock
 
 from hypothesis import strategies as st
 
 import reference
+from cobuy.search import index, listing
 
 S = {"A": set("abc"), "B": set("abcd"), "C": set("abe"), "D": set("cf"), "E": set("z")}
 THESIS = {"A": set("αγ"), "B": set("αβγδ"), "Γ": set("β"), "Δ": set("δζ"), "E": set("αγε")}
@@ -56,3 +59,16 @@ def as_sets(purchases):
     for customer, product in purchases.to_frame().select("customer", "product").rows():
         shop[customer].add(product)
     return shop
+
+
+WAYS = ("sieve", "count", "sweep")
+
+
+@contextlib.contextmanager
+def searching_by(way):
+    """Whatever it costs, and with lists that are filled in parts."""
+    with (
+        mock.patch.object(index, "_cheapest", return_value=way),
+        mock.patch.object(listing, "_PART_ITEMS", 1),
+    ):
+        yield

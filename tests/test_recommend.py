@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import cobuy
 import reference
-from shops import THESIS, S, as_sets, measures, shops, thresholds
+from shops import THESIS, WAYS, S, as_sets, measures, searching_by, shops, thresholds
 
 sizes = st.sampled_from((1, 3, 10, 10**6))
 baskets = st.sets(st.integers(0, 99), min_size=1)
@@ -59,10 +59,11 @@ any_settings = st.builds(
 )
 
 
-@given(shop=shops, n=sizes, basket=baskets, settings=any_settings)
-def test_default_model(shop, n, basket, settings):
-    model = cobuy.fit(shop, settings=settings)
-    found = model.recommend(n, no_fill=True)
+@given(shop=shops, n=sizes, basket=baskets, settings=any_settings, way=st.sampled_from(WAYS))
+def test_default_model(shop, n, basket, settings, way):
+    with searching_by(way):
+        model = cobuy.fit(shop, settings=settings)
+        found = model.recommend(n, no_fill=True)
     for c in list(shop)[:4]:
         expected = reference.default_scores(shop, c, shop[c], settings)
         assert_offers(of(found, c), shop, shop[c], *expected, n)

@@ -1,7 +1,6 @@
 """Pairs and neighbours against plain sets."""
 
 from fractions import Fraction
-from unittest import mock
 
 import polars as pl
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 import cobuy
 import reference
 from cobuy.search import index, join, matching, neighbours
-from shops import invent, measures, shops, thresholds
+from shops import WAYS, invent, measures, searching_by, shops, thresholds
 
 
 def assert_rows(frame, expected):
@@ -20,28 +19,45 @@ def assert_rows(frame, expected):
     assert frame["similarity"].to_list() == pytest.approx([row[at] for row in expected], rel=1e-14)
 
 
-@pytest.mark.parametrize("counting", [False, True])
+@pytest.mark.parametrize("way", WAYS)
 @given(shop=shops, measure=measures, threads=st.integers(1, 3), data=st.data())
-def test_pairs(counting, shop, measure, threads, data):
+def test_pairs(way, shop, measure, threads, data):
     threshold = data.draw(thresholds(shop, measure))
     expected = reference.pairs(shop, threshold, measure)
-    with mock.patch.object(index, "_counting_is_cheaper", return_value=counting):
+    with searching_by(way):
         assert_rows(cobuy.pairs(shop, threshold, measure=measure, threads=threads), expected)
         assert cobuy.count_pairs(shop, threshold, measure=measure) == len(expected)
 
 
+@pytest.mark.parametrize("way", WAYS)
 @given(shop=shops, measure=measures, k=st.sampled_from((1, 2, 5, 20, 100, 10**9)))
-def test_similar(shop, measure, k):
+def test_similar(way, shop, measure, k):
     expected = [
         row for c in sorted(shop) for row in reference.similar(shop, c, shop[c], k, measure)
     ]
-    assert_rows(cobuy.similar(shop, k, measure=measure), expected)
+    with searching_by(way):
+        assert_rows(cobuy.similar(shop, k, measure=measure), expected)
 
 
+@pytest.mark.parametrize("way", WAYS)
 @given(shop=shops, measure=measures, basket=st.sets(st.integers(0, 99), min_size=1))
-def test_similar_to_a_new_basket(shop, measure, basket):
+def test_similar_to_a_new_basket(way, shop, measure, basket):
     expected = reference.similar(shop, None, basket, 7, measure)
-    assert_rows(cobuy.similar(shop, 7, basket=basket, measure=measure), expected)
+    with searching_by(way):
+        assert_rows(cobuy.similar(shop, 7, basket=basket, measure=measure), expected)
+
+
+@pytest.mark.parametrize("products", [30, 3000, 70_000])
+def test_sweeps_over_several_tiles_and_giant_sets(products):
+    shop = cobuy.read(
+        invent(4, 9000, min(products, 3000), 6) | {-1: range(products), -2: range(1, products)}
+    )
+    results = []
+    for way in ("count", "sweep"):
+        with searching_by(way):
+            near = [cobuy.similar(shop, k, customer=shop.customers[:300]) for k in (3, 5000)]
+            results.append([*near, cobuy.pairs(shop, 0.7), cobuy.recommend(shop, settings={})])
+    assert all(one.equals(other) for one, other in zip(*results, strict=True))
 
 
 def test_named_customers_come_in_the_order_asked():
@@ -67,9 +83,10 @@ def test_work_resumes_when_buffers_fill(monkeypatch):
 
 def test_tallies_survive_running_out_of_marks(monkeypatch):
     def low_ceiling(distinct):
-        return index.new_tally(distinct)._replace(ceiling=500)
+        scratch = index.match_scratch(distinct)
+        return scratch._replace(tally=scratch.tally._replace(ceiling=500))
 
-    monkeypatch.setattr(matching, "new_tally", low_ceiling)
+    monkeypatch.setattr(matching, "match_scratch", low_ceiling)
     shop = invent(3, 300, 200, 7)
     assert_rows(cobuy.pairs(shop, 0.3), reference.pairs(shop, Fraction(3, 10)))
 

@@ -10,8 +10,9 @@ from cobuy.errors import CobuyError, whole_number
 from cobuy.hashes import sample_of
 from cobuy.kernels.measures import DICE, JACCARD, Bar
 from cobuy.purchases import Purchases
-from cobuy.questions import Search, exact_search
+from cobuy.questions import Search
 from cobuy.search.join import Join, exact_join
+from cobuy.search.neighbours import exact_search
 from cobuy.sketches import lsh
 from cobuy.sketches.agreement import minhash_join
 from cobuy.sketches.families import Seeded

@@ -11,7 +11,7 @@ from cobuy.ids import Ids
 from cobuy.kernels.ballots import Recipe
 from cobuy.kernels.measures import JACCARD
 from cobuy.purchases import Purchases
-from cobuy.questions import Recommended, Search, exact_search
+from cobuy.questions import Recommended, Search
 from cobuy.recommending.catalogue import (
     Sales,
     study_sample,
@@ -19,7 +19,7 @@ from cobuy.recommending.catalogue import (
 from cobuy.recommending.settings import Given, Settings
 from cobuy.recommending.tuning import learn
 from cobuy.recommending.wishes import Wishes
-from cobuy.search.neighbours import Finder
+from cobuy.search.neighbours import Finder, exact_search
 from cobuy.search.probes import choose_probes
 from cobuy.search.sets import DistinctSets, distinct_sets, number_items
 from cobuy.table import Table

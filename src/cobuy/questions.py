@@ -18,18 +18,14 @@ from cobuy.purchases import Purchases
 from cobuy.recommending.offers import Poll, as_voters, offer_table
 from cobuy.recommending.plain import plain_polls
 from cobuy.recommending.settings import Settings
-from cobuy.search.index import nearest_index, threshold_index
-from cobuy.search.neighbours import Finder, exact_finder, similar_table
+from cobuy.search.index import threshold_index
+from cobuy.search.neighbours import Finder, exact_search, similar_table
 from cobuy.search.probes import Probes
 from cobuy.search.sets import DistinctSets, Items, distinct_sets
 from cobuy.table import Table
 
 # From distinct sets, a measure and k, to a maker of each thread's finder.
 Search = Callable[[DistinctSets, int, int], Callable[[], Finder]]
-
-
-def exact_search(distinct: DistinctSets, measure: int, k: int) -> Callable[[], Finder]:
-    return partial(exact_finder, distinct, nearest_index(distinct, measure), measure, k)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ def popcount(typing: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.trunc(builder.ctpop(args[0]), ir.IntType(32))
 
-    return types.int32(types.uint64), emit
+    return types.int32(types.uint32 if word == types.uint32 else types.uint64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

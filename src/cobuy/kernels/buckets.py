@@ -10,6 +10,7 @@ from cobuy.kernels.indexing import bit
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import SLACK, Bar, reaches
 from cobuy.kernels.threshold import Matches
+from cobuy.kernels.walking import marked
 
 _AHEAD = 8
 
@@ -111,9 +112,8 @@ def match_by_items(
             for at in range(len(own)):
                 scratch.in_probe[own[at]] = 1
             for candidate in range(count):
-                other, shared = scratch.candidates[candidate], 0
-                for at in range(sets.starts[other], sets.starts[other + 1]):
-                    shared += scratch.in_probe[sets.items[np.uint64(at)]]
+                other = scratch.candidates[candidate]
+                shared = marked(sets, other, scratch.in_probe, None)
                 if reaches(bar, shared, len(own), sets.sizes[other]):
                     matches.sets[used], matches.shared[used] = other, shared
                     used += 1

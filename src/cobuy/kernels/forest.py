@@ -11,7 +11,7 @@ from cobuy.kernels.jit import kernel
 from cobuy.kernels.measures import SLACK, ratio
 from cobuy.kernels.nearest import Nearest, offer_members, write_nearest
 from cobuy.kernels.shortlist import Shortlist, begin, raise_cut
-from cobuy.kernels.walking import item_weight
+from cobuy.kernels.walking import marked
 
 _AHEAD = 8
 
@@ -59,11 +59,8 @@ def find_nearest_in_forest(
             if candidate + 2 * _AHEAD < count:
                 prefetch(sets.starts, signed(candidates[candidate + 2 * _AHEAD]))
                 prefetch(sets.items, sets.starts[candidates[candidate + _AHEAD]])
-            other, shared = candidates[candidate], 0
-            seen[other] = 0
-            for at in range(sets.starts[other], sets.starts[other + 1]):
-                item = sets.items[np.uint64(at)]
-                shared += in_probe[item] * item_weight(weights, item)
+            other = candidates[candidate]
+            seen[other], shared = 0, marked(sets, other, in_probe, weights)
             score = ratio(measure, shared, n, sets.sizes[other])
             if shared > 0 and score >= level:
                 offer_members(best, members, other, k + 1, score, shared)

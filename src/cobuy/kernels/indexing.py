@@ -3,10 +3,12 @@
 import numpy as np
 
 from cobuy.kernels.arrays import Array, Lists, Members, Sets, Word, signed
+from cobuy.kernels.bits import prefetch
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import Bar, reaches
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_AHEAD = 8
 
 
 @helper
@@ -59,6 +61,8 @@ def number_distinct_rows(
     mask = len(table) - 1
     for i in range(len(rows)):
         row = rows[i]
+        if i + _AHEAD < len(rows):
+            prefetch(table, signed(hashes[rows[i + _AHEAD]]) & mask)
         slot = signed(hashes[row]) & mask
         while table[slot]:
             other = row_of_set[table[slot] - 1]
@@ -118,11 +122,16 @@ def prefix_lengths(bar: Bar, lengths: Array) -> None:
 
 
 @kernel
-def count_prefix_items(sets: Sets, prefixes: Array, counts: Array) -> None:
-    for row in range(len(sets.sizes)):
-        start = sets.starts[row]
-        for at in range(start, start + prefixes[sets.starts[row + 1] - start]):
-            counts[sets.items[np.uint64(at)]] += 1
+def count_listed(sets: Sets, rows: Array, prefixes: Array, whole_below: int, counts: Array) -> None:
+    """How many of `rows` have each item in their prefix, or at all if it is below `whole_below`."""
+    for i in range(len(rows)):
+        start, stop = sets.starts[rows[i]], sets.starts[rows[i] + 1]
+        prefix_end = start + prefixes[stop - start]
+        for at in range(start, stop):
+            item = sets.items[np.uint64(at)]
+            if at >= prefix_end and item >= whole_below:
+                break
+            counts[item] += 1
 
 
 @kernel
@@ -139,6 +148,9 @@ def fill_lists(
     keep_rests = len(lists.rests) > 0
     for i in range(len(order)):
         row = order[i]
+        if i + 2 * _AHEAD < len(order):
+            prefetch(sets.starts, order[i + 2 * _AHEAD])
+            prefetch(sets.items, sets.starts[order[i + _AHEAD]])
         start, stop = sets.starts[row], sets.starts[row + 1]
         prefix_end = start + prefixes[stop - start]
         size, head, rest = sets.sizes[row], sets.heads[row], np.uint64(0)

@@ -28,6 +28,11 @@ class Bar(NamedTuple):
     numerator: int
     denominator: int
 
+    @property
+    def asks_for_equality(self) -> bool:
+        whole = 1 if self.measure == COSINE else 2
+        return self.measure != OVERLAP and self.denominator == whole * self.numerator
+
 
 @helper
 def numerator(measure: int, shared: float) -> float:

@@ -12,11 +12,13 @@ from cobuy.kernels.measures import SLACK, largest_partner, ratio, similarity
 from cobuy.kernels.shortlist import Shortlist, begin, offer, raise_cut, rank
 from cobuy.kernels.walking import (
     Bound,
-    Tally,
+    MatchScratch,
     count_entries,
     counted,
     head_weight,
     item_weight,
+    mark_tail,
+    marked,
     open_tally,
     settle,
     sieve,
@@ -42,7 +44,7 @@ def find_nearest(
     selves: Array,
     measure: int,
     k: int,
-    tally: Tally,
+    scratch: MatchScratch,
     best: Shortlist,
     out: Nearest,
 ) -> None:
@@ -50,7 +52,7 @@ def find_nearest(
 
     The index lists every item of every set, and numbers sets by their first customer.
     """
-    sets, lists = index.sets, index.lists
+    sets, lists, tally = index.sets, index.lists, scratch.tally
     wanted = k + 1
     used = 0
     out.starts[0] = 0
@@ -63,8 +65,8 @@ def find_nearest(
         begin(best, wanted)
 
         # Sets that share several tail items tend to be the nearest, and set a high level early.
-        repeats = 0
-        for at in range(tail_length):
+        repeats, counting = 0, len(lists.rests) == 0
+        for at in range(tail_length if counting else 0):
             start, stop = lists.starts[items[at]], lists.starts[items[at] + 1]
             weight = item_weight(weights, items[at])
             repeats = count_entries(tally, floor, lists.sets, start, stop, weight, repeats)
@@ -77,8 +79,12 @@ def find_nearest(
                 offer_members(best, index.members, other, wanted, score, shared)
                 level = SLACK * raise_cut(best)
 
-        # Every other set shares one tail item at most, so its head tells the rest.
-        later_head = head
+        # After counting, every other set shares one tail item at most, and its head tells the rest.
+        # An index of very short sets skips that, and goes by bitmaps as in `match_sets`.
+        sieved, later_head, later_tail = 0 if counting else tail_length, head, 0
+        mark_tail(items[:sieved], scratch)
+        for at in range(sieved):
+            later_tail += item_weight(weights, items[at])
         for at in range(len(items)):
             item = items[at]
             sure = item_weight(weights, item)
@@ -86,14 +92,24 @@ def find_nearest(
                 later_head &= later_head - np.uint64(1)
             if at == 0 or at >= tail_length:
                 heavy, heavy_unit, light_unit = _split_by_weight(index, weights, later_head)
+            rest, others = np.uint64(0), lists.heads
             bound = Bound(float(sure), heavy, heavy_unit, later_head ^ heavy, light_unit)
-            most = sure + head_weight(weights, later_head)
+            later_tail -= sure if at < sieved else 0
+            if at + 1 < sieved:
+                rest, others, unit = (
+                    scratch.rests[at],
+                    lists.rests,
+                    float(item_weight(weights, items[at + 1])),
+                )
+                hidden_by_collisions = sieved - at - 1 - popcount(rest)
+                bound = Bound(sure + unit * hidden_by_collisions, head, heavy_unit, rest, unit)
+            most = sure + later_tail + head_weight(weights, later_head)
             start, stop = lists.starts[item], lists.starts[item + 1]
             # Entries come by size and id: none can beat an earlier one that shares all it could.
             unbeatable = 0
             largest = largest_partner(measure, level, n, most)
             while start < stop and lists.sizes[start] <= largest and unbeatable < wanted:
-                passed = sieve(lists, lists.heads, start, stop, bound, measure, level, n, 0)
+                passed = sieve(lists, others, start, stop, bound, measure, level, n, 0)
                 if passed:
                     while passed:
                         entry = np.uint64(start + lowest_bit(passed))
@@ -102,6 +118,8 @@ def find_nearest(
                         # A set that shares a rarer head item had its turn in that item's list.
                         shared = sure + head_weight(weights, later_head & lists.heads[entry])
                         if settle(tally, floor, other):
+                            if rest & others[entry]:
+                                shared += marked(sets, other, scratch.in_probe, weights) - sure
                             unbeatable += shared == most
                             score = ratio(measure, shared, n, sets.sizes[other])
                             offer_members(best, index.members, other, wanted, score, shared)
@@ -109,6 +127,8 @@ def find_nearest(
                     largest = largest_partner(measure, level, n, most)
                 start += SIEVE_WIDTH
 
+        for at in range(sieved):
+            scratch.in_probe[items[at]] = 0
         used = write_nearest(best, sets, set_of_customer, selves[probe], measure, n, k, used, out)
         out.starts[probe + 1] = used
 

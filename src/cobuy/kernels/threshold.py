@@ -6,15 +6,16 @@ import numpy as np
 
 from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Sets, signed
 from cobuy.kernels.bits import lowest_bit, popcount
-from cobuy.kernels.indexing import bit
-from cobuy.kernels.jit import helper, kernel
+from cobuy.kernels.jit import kernel
 from cobuy.kernels.measures import SLACK, Bar, largest_partner, reaches, smallest_partner
 from cobuy.kernels.walking import (
     Bound,
-    Tally,
+    MatchScratch,
     count_entries,
     counted,
     first_at_least,
+    mark_tail,
+    marked,
     open_tally,
     settle,
     sieve,
@@ -29,12 +30,6 @@ class Matches(NamedTuple):
     starts: Array  # int64
     sets: Array  # uint32
     shared: Array  # uint32
-
-
-class MatchScratch(NamedTuple):
-    tally: Tally
-    in_probe: Array  # uint8, zero between probes
-    rests: Array  # uint64: the bitmap of the later tail items, for each item of the probe
 
 
 @kernel
@@ -81,11 +76,7 @@ def match_sets(
                 matches.sets[used], matches.shared[used] = other, shared
                 used += reaches(bar, shared, n, sets.sizes[other]) & (other >= first_set)
         else:
-            rest = np.uint64(0)
-            for at in range(tail_length - 1, -1, -1):
-                scratch.rests[at] = rest
-                scratch.in_probe[items[at]] = 1
-                rest |= bit(items[at])
+            mark_tail(items[:tail_length], scratch)
 
         # What is left is found in the list of the rarest item that it shares with the probe.
         later_head = head
@@ -119,7 +110,7 @@ def match_sets(
                     fresh = settle(tally, floor, other)
                     shared = popcount(head & lists.heads[entry]) + signed(in_tail)
                     if fresh and rest & others[entry]:
-                        shared += _marked(sets, other, scratch.in_probe) - 1
+                        shared += marked(sets, other, scratch.in_probe, None) - 1
                     place = np.uint64(used)
                     matches.sets[place], matches.shared[place] = other, shared
                     used += fresh & reaches(bar, shared, n, sets.sizes[other])
@@ -129,11 +120,3 @@ def match_sets(
             scratch.in_probe[items[at]] = 0
         matches.starts[probe + 1] = used
     return len(rows)
-
-
-@helper
-def _marked(sets: Sets, row: int, marks: Array) -> int:
-    total = 0
-    for at in range(sets.starts[row], sets.starts[row + 1]):
-        total += marks[sets.items[np.uint64(at)]]
-    return total

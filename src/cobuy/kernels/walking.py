@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Lists, Weights, Word, signed
+from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Lists, Sets, Weights, Word, signed
 from cobuy.kernels.bits import popcount
+from cobuy.kernels.indexing import bit
 from cobuy.kernels.jit import helper
 from cobuy.kernels.measures import COSINE, denominator_line
 
@@ -21,6 +22,12 @@ class Tally(NamedTuple):
     repeats: Array  # uint32: the sets that were met in more than one list
     next_floor: Array  # int64, one value
     ceiling: int
+
+
+class MatchScratch(NamedTuple):
+    tally: Tally
+    in_probe: Array  # uint8, zero between probes
+    rests: Array  # uint64: the bitmap of the later tail items, for each item of the probe
 
 
 class Bound(NamedTuple):
@@ -136,4 +143,23 @@ def head_weight(weights: Weights | None, head: Word) -> int:
     total = 0
     for byte in range(8):
         total += weights.head_bytes[byte, (head >> np.uint64(8 * byte)) & np.uint64(255)]
+    return total
+
+
+@helper
+def mark_tail(tail: Array, scratch: MatchScratch) -> None:
+    rest = np.uint64(0)
+    for at in range(len(tail) - 1, -1, -1):
+        scratch.rests[at] = rest
+        scratch.in_probe[tail[at]] = 1
+        rest |= bit(tail[at])
+
+
+@helper
+def marked(sets: Sets, row: int, marks: Array, weights: Weights | None) -> int:
+    """The number, or the weight, of a set's marked items."""
+    total = 0
+    for at in range(sets.starts[row], sets.starts[row + 1]):
+        item = sets.items[np.uint64(at)]
+        total += marks[item] * item_weight(weights, item)
     return total

@@ -13,8 +13,7 @@ from cobuy.kernels.nearest import Nearest
 from cobuy.kernels.voting import add_faded
 from cobuy.purchases import NO_DAY, Purchases
 from cobuy.recommending.settings import HALF_LIVES, Settings
-from cobuy.search.index import nearest_index
-from cobuy.search.neighbours import exact_finder
+from cobuy.search.neighbours import exact_search
 from cobuy.search.probes import probes_of
 from cobuy.search.sets import distinct_sets
 
@@ -87,11 +86,11 @@ def find_links(sample: Purchases, threads: int) -> Links:
         starts_of(sample.buyers()), keys.astype(np.uint32), sample.products, sample.customers
     )
     distinct = distinct_sets(swapped, threads)
-    index, count = nearest_index(distinct, COSINE), len(sample.products)
+    new_finder, count = exact_search(distinct, COSINE, LINKS), len(sample.products)
     probes = probes_of(sample.products, distinct, np.arange(count))
 
     def new_worker() -> Worker[Nearest]:
-        find = exact_finder(distinct, index, COSINE, LINKS)
+        find = new_finder()
 
         def work(start: int, stop: int) -> tuple[int, Nearest]:
             found = find(probes, start, stop)

@@ -20,8 +20,7 @@ from cobuy.recommending.plain import plain_recipe
 from cobuy.recommending.settings import Given, Settings
 from cobuy.recommending.splits import EPOCH, Split, against, day_of, ndcg
 from cobuy.recommending.tuning import learn
-from cobuy.search.index import nearest_index
-from cobuy.search.neighbours import exact_finder, no_neighbours
+from cobuy.search.neighbours import exact_search, no_neighbours
 from cobuy.search.probes import probes_of
 from cobuy.search.sets import Items, distinct_sets, number_items
 
@@ -110,14 +109,14 @@ def _try(
     rows, n = Rows(train.starts, train.bought), max(min(n, len(offered)), 1)
     if k:
         distinct = distinct_sets(train, threads, items)
-        index, probes = (
-            nearest_index(distinct, JACCARD),
+        new_finder, probes = (
+            exact_search(distinct, JACCARD, k),
             probes_of(train.customers, distinct, split.customers),
         )
 
     def new_worker() -> Worker[Array]:
         find, scorer = (
-            exact_finder(distinct, index, JACCARD, k) if k else None,
+            new_finder() if k else None,
             Scorer(len(offered), n),
         )
 

@@ -8,6 +8,7 @@ from cobuy.kernels.arrays import Index
 from cobuy.kernels.ballots import Recipe, Voters
 from cobuy.kernels.measures import Bar
 from cobuy.kernels.scoring import match_similarities
+from cobuy.kernels.sweeping import Board
 from cobuy.recommending.catalogue import Sales, make_recipe, no_links
 from cobuy.recommending.offers import Poll
 from cobuy.recommending.settings import Settings
@@ -22,7 +23,7 @@ def plain_recipe(sales: Sales) -> Recipe:
 
 
 def plain_polls(
-    distinct: DistinctSets, index: Index, bar: Bar, probes: Probes
+    distinct: DistinctSets, index: Index | Board, bar: Bar, probes: Probes
 ) -> Callable[[], Poll]:
     """Equal customers vote as one, with all their weight."""
     copies, firsts = np.diff(distinct.members.starts), distinct.firsts()

@@ -18,8 +18,7 @@ from cobuy.recommending.catalogue import Sales, find_links, make_recipe, no_link
 from cobuy.recommending.offers import Scorer, as_voters
 from cobuy.recommending.settings import Given, Settings, as_settings
 from cobuy.recommending.splits import Split, inner_split, ndcg
-from cobuy.search.index import nearest_index
-from cobuy.search.neighbours import exact_finder
+from cobuy.search.neighbours import exact_search
 from cobuy.search.probes import probes_of
 from cobuy.search.sets import distinct_sets, number_items
 
@@ -69,12 +68,12 @@ class _Trial:
         distinct = distinct_sets(
             train, threads, number_items(self._sales.buyers, self._sales.customers)
         )
-        index = nearest_index(distinct, JACCARD)
+        new_finder = exact_search(distinct, JACCARD, neighbours)
         probes = probes_of(train.customers, distinct, split.customers)
 
         def find(start: int) -> tuple[int, Nearest]:
             stop = min(start + _PART, len(probes.rows))
-            return start, exact_finder(distinct, index, JACCARD, neighbours)(probes, start, stop)
+            return start, new_finder()(probes, start, stop)
 
         self._parts = for_each(find, list(range(0, len(probes.rows), _PART)), threads)
 

@@ -1,90 +1,111 @@
-"""Inverted lists over distinct sets, laid out for one kind of search."""
+"""The index for a search, of the kind that an estimate of the costs favours."""
 
 import numpy as np
 
 from cobuy.kernels import indexing
-from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Lists, starts_of
+from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Lists
 from cobuy.kernels.measures import OVERLAP, Bar
-from cobuy.kernels.walking import Tally
-from cobuy.purchases import count_values
-from cobuy.search.sets import DistinctSets
+from cobuy.kernels.sweeping import Board
+from cobuy.kernels.walking import MatchScratch, Tally
+from cobuy.search.board import make_board, plan_sweep
+from cobuy.search.listing import Listing
+from cobuy.search.sets import DistinctSets, ascending
 
-# Relative costs of one step of each kind, from profiles.
-_SIEVE_COST, _VERIFY_COST, _COUNT_COST = 0.4, 0.5, 2.0
+# Nanoseconds, from profiles: for two sets that meet in a list, by the way in which it is walked.
+_SIEVE_COST, _VERIFY_COST, _COUNT_COST, _PRUNED_COST = 0.4, 0.5, 2.0, 0.1
+# For a purchase that is listed and looked up, for a pair in a sweep, and for a neighbour.
+_LISTED_COST, _FILTER_COST, _RANKING_COST, _NEIGHBOUR_COST = 120, 0.1, 0.22, 20
+_NEGLIGIBLE = 5e6  # not worth a kernel that must be compiled
+_VERY_SHORT = 4
 
 
-def threshold_index(distinct: DistinctSets, bar: Bar) -> Index:
+def threshold_index(distinct: DistinctSets, bar: Bar) -> Index | Board:
     """List each set under its prefix only, or under its whole tail if counting is cheaper."""
     lengths = np.diff(distinct.sets.starts)
     prefixes = np.empty(lengths.max(initial=0) + 1, np.int64)
     indexing.prefix_lengths(bar, prefixes)
-    counts, tail = _prefix_counts(distinct, prefixes), distinct.items.first_head
-    counting = _counting_is_cheaper(distinct, lengths, prefixes, counts)
-    if counting:
-        counts[:tail] = count_values(distinct.sets.items, len(counts))[:tail]
-    order = _ascending(distinct.sets.sizes)
-    return _index(distinct, order, prefixes, counts, tail if counting else 0, not counting)
+    order, tail = ascending(distinct.sets.sizes), distinct.items.first_head
+    listing = Listing.of(distinct, order, prefixes, 0)
+    counts, (words, pair_cost) = np.diff(listing.starts), plan_sweep(distinct)
+    heads = _SIEVE_COST / 2 * _meetings(counts[tail:])
+    costs = {
+        "sieve": heads + _sieving_cost(distinct, lengths, prefixes, counts),
+        "count": heads
+        + _COUNT_COST * _meetings(distinct.holders[:tail])
+        + _LISTED_COST * lengths.sum(),
+        "sweep": (pair_cost + _FILTER_COST) * len(distinct) ** 2 / 2
+        + _LISTED_COST / 3 * lengths.sum(),
+    }
+    if (way := _cheapest(costs)) == "sweep":
+        return make_board(distinct, words)
+    if way == "count":
+        return _index(distinct, Listing.of(distinct, order, prefixes, tail), prefixes, tail, False)
+    return _index(distinct, listing, prefixes, 0, True)
 
 
-def nearest_index(distinct: DistinctSets, measure: int) -> Index:
+def nearest_index(distinct: DistinctSets, measure: int, k: int = 20) -> Index | Board:
     """List each set under all its items, in the order that makes earlier entries win ties."""
-    sets = distinct.sets
-    order = _ascending(np.zeros_like(sets.sizes) if measure == OVERLAP else sets.sizes)
+    sets, tail, (words, pair_cost) = distinct.sets, distinct.items.first_head, plan_sweep(distinct)
+    walks = _COUNT_COST * _meetings(distinct.holders[:tail])
+    walks += _PRUNED_COST * _meetings(distinct.holders[tail:]) + _LISTED_COST * len(sets.items)
+    costs = {
+        "sieve" if len(sets.items) < _VERY_SHORT * len(distinct) else "count": walks
+        + _NEIGHBOUR_COST * min(k, len(distinct)) * len(distinct),
+        "sweep": (pair_cost + _RANKING_COST * (2 if distinct.items.weights else 1))
+        * len(distinct) ** 2,
+    }
+    if (way := _cheapest(costs)) == "sweep":
+        return make_board(distinct, words)
+    order = ascending(np.zeros_like(sets.sizes) if measure == OVERLAP else sets.sizes)
     prefixes = np.arange(np.diff(sets.starts).max(initial=0) + 1)
-    counts = count_values(sets.items, len(distinct.items.products))
-    return _index(distinct, order, prefixes, counts, 0, keep_rests=False)
+    return _index(distinct, Listing.of(distinct, order, prefixes, 0), prefixes, 0, way == "sieve")
 
 
-def new_tally(distinct: DistinctSets) -> Tally:
+def match_scratch(distinct: DistinctSets) -> MatchScratch:
     kind = np.int64 if distinct.items.weights else np.int32
     sets = len(distinct.sets.sizes)
     marks, repeats = np.zeros(sets, kind), np.empty(sets + 1, np.uint32)
-    return Tally(marks, repeats, np.zeros(1, np.int64), int(np.iinfo(kind).max))
+    tally, items = (
+        Tally(marks, repeats, np.zeros(1, np.int64), int(np.iinfo(kind).max)),
+        len(distinct.items.products),
+    )
+    return MatchScratch(tally, np.zeros(items, np.uint8), np.empty(items, np.uint64))
 
 
-def _ascending(sizes: Array) -> Array:
-    # NumPy sorts 16-bit numbers by radix, many times faster.
-    narrow = sizes.astype(np.uint16) if sizes.max(initial=0) < 1 << 16 else sizes
-    return np.argsort(narrow, kind="stable")
+def _cheapest(costs: dict[str, float]) -> str:
+    return min(costs, key=lambda way: costs[way] + _NEGLIGIBLE * (way == "sweep"))
 
 
-def _prefix_counts(distinct: DistinctSets, prefixes: Array) -> Array:
-    counts = np.zeros(len(distinct.items.products), np.int64)
-    indexing.count_prefix_items(distinct.sets, prefixes, counts)
-    return counts
+def _meetings(counts: Array) -> float:
+    return float(np.square(counts, dtype=float).sum())
 
 
-def _counting_is_cheaper(
-    distinct: DistinctSets, lengths: Array, prefixes: Array, counts: Array
-) -> bool:
+def _sieving_cost(distinct: DistinctSets, lengths: Array, prefixes: Array, counts: Array) -> float:
     """Long sets fill their bitmaps, and then each candidate must be compared item by item."""
     size, tail = np.arange(len(prefixes)), distinct.items.first_head
     bits = 64 * -np.expm1(-size / 64)
     saturated = size - bits + bits * bits / 64 >= size - prefixes + 1
-    long_sets = lengths[saturated[lengths]]
-    cost = _SIEVE_COST * np.square(counts[:tail], dtype=float).sum()
-    if len(long_sets):
-        meetings = np.square(_prefix_counts(distinct, prefixes * saturated)[:tail], dtype=float)
-        cost += _VERIFY_COST * min(meetings.sum(), len(long_sets) ** 2) * long_sets.mean()
-    return bool(_COUNT_COST * np.square(distinct.items.buyers[:tail], dtype=float).sum() < cost)
+    cost = _SIEVE_COST * _meetings(counts[:tail]) + _LISTED_COST * float(counts.sum())
+    if len(long := np.flatnonzero(saturated[lengths])):
+        meetings = _meetings(np.diff(Listing.of(distinct, long, prefixes, 0).starts)[:tail])
+        cost += _VERIFY_COST * min(meetings, len(long) ** 2) * lengths[long].mean()
+    return cost
 
 
 def _index(
-    distinct: DistinctSets,
-    order: Array,
-    prefixes: Array,
-    counts: Array,
-    whole_below: int,
-    keep_rests: bool,
+    distinct: DistinctSets, listing: Listing, prefixes: Array, whole_below: int, keep_rests: bool
 ) -> Index:
-    starts = starts_of(counts)
-    places = int(starts[-1]) + SIEVE_WIDTH
+    places = int(listing.starts[-1]) + SIEVE_WIDTH
     # One block, because the system maps a large block with large pages, which fill much faster.
     heads, narrow, *rests = np.zeros((2 + keep_rests, places), np.uint64)
     sets, sizes = narrow.view(np.uint32).reshape(2, places)
-    lists = Lists(starts, sets, sizes.view(np.float32), heads, rests[0] if rests else heads[:0])
+    lists = Lists(
+        listing.starts, sets, sizes.view(np.float32), heads, rests[0] if rests else heads[:0]
+    )
     first_head = distinct.items.first_head
-    indexing.fill_lists(
-        distinct.sets, order, prefixes, whole_below, first_head, starts.copy(), lists
+    listing.fill(
+        lambda rows, places: indexing.fill_lists(
+            distinct.sets, rows, prefixes, whole_below, first_head, places, lists
+        )
     )
     return Index(distinct.sets, lists, distinct.members, first_head)

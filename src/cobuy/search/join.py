@@ -14,8 +14,8 @@ from cobuy.kernels.measures import Bar
 from cobuy.kernels.sorting import sort_scratch
 from cobuy.purchases import Purchases
 from cobuy.search.index import threshold_index
-from cobuy.search.matching import Matcher, exact_matcher
-from cobuy.search.sets import Groups, distinct_sets
+from cobuy.search.matching import Matcher, equality_matcher, exact_matcher
+from cobuy.search.sets import Groups, collapse, distinct_sets
 from cobuy.table import Table
 
 _SLAB_ROWS = 1 << 20
@@ -137,6 +137,11 @@ def _new_slab(rows: int) -> PairColumns:
 
 
 def exact_join(purchases: Purchases, bar: Bar, threads: int) -> Join:
+    sizes = np.diff(purchases.starts)
+    if bar.asks_for_equality:
+        groups = collapse(purchases.starts, purchases.bought, by_last=True)
+        matcher = partial(equality_matcher, sizes[groups.firsts()])
+        return Join(purchases.customers, sizes, groups, matcher, bar.measure)
     distinct = distinct_sets(purchases, threads, by_last=True)
     matcher = partial(exact_matcher, distinct, threshold_index(distinct, bar), bar, distinct.sets)
-    return Join(purchases.customers, np.diff(purchases.starts), distinct, matcher, bar.measure)
+    return Join(purchases.customers, sizes, distinct, matcher, bar.measure)

@@ -1,6 +1,7 @@
 """Each customer's nearest k."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,9 @@ from cobuy.engines.threads import Worker, in_order
 from cobuy.kernels.arrays import Array, Index, Sets
 from cobuy.kernels.nearest import Nearest, find_nearest
 from cobuy.kernels.shortlist import new_shortlist
-from cobuy.search.index import new_tally
+from cobuy.kernels.sweeping import Board, sweep_nearest
+from cobuy.search.board import sweep_scratch
+from cobuy.search.index import match_scratch, nearest_index
 from cobuy.search.probes import Probes, ranked
 from cobuy.search.sets import DistinctSets
 from cobuy.table import Table
@@ -37,15 +40,25 @@ def buffered_finder(k: int, kernel: Callable[[Sets, Array, Array, Nearest], None
     return find
 
 
-def exact_finder(distinct: DistinctSets, index: Index, measure: int, k: int) -> Finder:
+def exact_finder(distinct: DistinctSets, index: Index | Board, measure: int, k: int) -> Finder:
     customers = len(distinct.of_customer)
-    k, tally, best = min(k, customers), new_tally(distinct), new_shortlist(customers)
-    indexed = (index, distinct.of_customer, distinct.items.weights)
+    k, best = min(k, customers), new_shortlist(customers)
+    known = (distinct.of_customer, distinct.items.weights)
+    search: Callable[..., None]
+    if isinstance(index, Board):
+        search = partial(sweep_nearest, index, distinct.sets, distinct.members, *known)
+        scratch: object = sweep_scratch(distinct, index)
+    else:
+        search, scratch = partial(find_nearest, index, *known), match_scratch(distinct)
 
     def kernel(probes: Sets, rows: Array, selves: Array, out: Nearest) -> None:
-        find_nearest(*indexed, probes, rows, selves, measure, k, tally, best, out)
+        search(probes, rows, selves, measure, k, scratch, best, out)
 
     return buffered_finder(k, kernel)
+
+
+def exact_search(distinct: DistinctSets, measure: int, k: int) -> Callable[[], Finder]:
+    return partial(exact_finder, distinct, nearest_index(distinct, measure, k), measure, k)
 
 
 def similar_schema(ids: pl.DataType) -> pl.Schema:

@@ -1,6 +1,7 @@
 """Customers as the kernels want them: distinct sets, of items numbered from rare to common."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,11 +40,27 @@ class Groups:
 class DistinctSets(Groups):
     items: Items
     sets: Sets
+    threads: int  # for whatever is built on them
+
+    @cached_property
+    def holders(self) -> Array:
+        """How many sets hold each item."""
+        return count_values(self.sets.items, len(self.items.products))
+
+
+def ascending(sizes: Array) -> Array:
+    """A stable order. NumPy sorts 16-bit numbers by radix, many times faster."""
+    if sizes.max(initial=0) < 1 << 16:
+        return np.argsort(sizes.astype(np.uint16), kind="stable")
+    order = np.argsort(np.minimum(sizes, 0xFFFF).astype(np.uint16), kind="stable")
+    large = order[np.count_nonzero(sizes < 0xFFFF) :]
+    large[:] = large[np.argsort(sizes[large], kind="stable")]
+    return order
 
 
 def number_items(counts: Array, customers: int | None = None) -> Items:
     """From each product's buyers. With the number of all customers, rare products weigh more."""
-    products = np.argsort(counts, kind="stable").astype(np.uint32)
+    products = ascending(counts).astype(np.uint32)
     of_product = np.empty_like(products)
     of_product[products] = np.arange(len(products), dtype=np.uint32)
     buyers, first_head = counts[products], max(len(products) - HEAD_ITEMS, 0)
@@ -109,4 +126,4 @@ def distinct_sets(
     groups = collapse(purchases.starts, purchases.bought, by_last)
     items = items or number_items(purchases.buyers())
     sets = make_sets(purchases.starts, purchases.bought, groups.firsts(), items, threads)
-    return DistinctSets(groups.members, groups.of_customer, items, sets)
+    return DistinctSets(groups.members, groups.of_customer, items, sets, threads)

@@ -13,8 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from cobuy.kernels.arrays import Array, starts_of
 from cobuy.kernels.measures import JACCARD
 from cobuy.purchases import Purchases
-from cobuy.questions import exact_search
-from cobuy.search.neighbours import similar_table
+from cobuy.search.neighbours import exact_search, similar_table
 from cobuy.search.probes import probes_of
 from cobuy.search.sets import collapse, distinct_sets, number_items
 

@@ -18,8 +18,7 @@ from cobuy.kernels.forest import Forest, find_nearest_in_forest
 from cobuy.kernels.nearest import Nearest
 from cobuy.kernels.shortlist import new_shortlist
 from cobuy.purchases import Purchases
-from cobuy.search.index import nearest_index
-from cobuy.search.neighbours import Finder, buffered_finder, exact_finder
+from cobuy.search.neighbours import Finder, buffered_finder, exact_search
 from cobuy.search.probes import Probes, probes_of
 from cobuy.search.sets import DistinctSets
 from cobuy.sketches.buckets import bucket_scratch
@@ -45,7 +44,7 @@ def forest_finders(
     tuning, check = (
         probes_of(purchases.customers, distinct, sample[at::2].copy()) for at in (0, 1)
     )
-    exact = partial(exact_finder, distinct, nearest_index(distinct, measure), measure, k)
+    exact = exact_search(distinct, measure, k)
     truths = [_similarities(exact, probes, k, threads) for probes in (tuning, check)]
     del exact
 
