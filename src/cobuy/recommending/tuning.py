@@ -23,7 +23,9 @@ from cobuy.search.probes import probes_of
 from cobuy.search.sets import distinct_sets, number_items
 
 _TOP = 20
-_FEWEST_JUDGES, _MOST_JUDGES, _PART = 100, 2000, 200
+_FEWEST_JUDGES, _MOST_JUDGES, _PART = 100, 2000, 100
+# Most tries are plainly no better, and a first few judges show that.
+_FIRST_PARTS, _OTHER_PARTS, _HOPELESS = slice(4), slice(4, None), -0.5
 # Customers times their mean size, up to which thousands of neighbours are still quick.
 _SMALL_SHOP = 400_000
 
@@ -34,7 +36,7 @@ def choose_settings(sample: Purchases, purchases: int, seed: int, threads: int) 
     split = inner_split(sample, seed)
     if len(split.customers) < _FEWEST_JUDGES:
         return settings
-    split = split.of(np.sort(sample_of(sample.customers.gather(split.customers), _MOST_JUDGES)))
+    split = split.of(sample_of(sample.customers.gather(split.customers), _MOST_JUDGES))
     neighbours = [100, 1000, 2000] if purchases <= _SMALL_SHOP else [100]
     rounds: list[list[dict[str, float]]] = [
         [{"trend": trend} for trend in (0, 1) if sample.has_dates],
@@ -51,11 +53,19 @@ def choose_settings(sample: Purchases, purchases: int, seed: int, threads: int) 
         for candidate in [replace(settings, **change) for change in changes]:  # type: ignore[arg-type]
             if candidate.rarity and not candidate.ridge:
                 continue
-            gains = (new := trial.merits(candidate)) - merits
-            # A gain within its own noise would be luck.
-            if gains.mean() > gains.std() / np.sqrt(len(gains)):
+            new = trial.merits(candidate, _FIRST_PARTS)
+            if _gain(new, merits) < _HOPELESS:
+                continue
+            new = np.append(new, trial.merits(candidate, _OTHER_PARTS))
+            if _gain(new, merits) > 1:  # a gain within its own noise would be luck
                 settings, merits = candidate, new
     return settings
+
+
+def _gain(new: Array, old: Array) -> float:
+    """In standard errors, over the judges that `new` has."""
+    gains = new - old[: len(new)]
+    return float(gains.mean() / max(gains.std() / np.sqrt(len(gains)), 1e-12))
 
 
 class _Trial:
@@ -77,7 +87,7 @@ class _Trial:
 
         self._parts = for_each(find, list(range(0, len(probes.rows), _PART)), threads)
 
-    def merits(self, settings: Settings) -> Array:
+    def merits(self, settings: Settings, parts: slice = slice(None)) -> Array:
         """For each judge, recall plus NDCG."""
         split, products = self._split, len(self._sales.buyers)
         links: Links = self._links() if settings.links else no_links(products)
@@ -86,15 +96,16 @@ class _Trial:
             Rows(split.train.starts, split.train.bought),
         )
 
-        def hits(part: tuple[int, Nearest]) -> Array:
+        def judge(part: tuple[int, Nearest]) -> Array:
             start, found = part
             voters = as_voters(_first(found, settings.neighbours), settings.power)
             own = split.customers[start : start + _PART]
             offers = Scorer(products, _TOP).offers(rows, rows, own, voters, recipe)
-            return split.hits(offers.starts, offers.products, _TOP, start)
+            hits = split.hits(offers.starts, offers.products, _TOP, start)
+            wanted = split.wanted[start : start + _PART]
+            return np.asarray(hits.sum(axis=1) / wanted + ndcg(hits, wanted))
 
-        all_hits = np.concatenate(for_each(hits, self._parts, self._threads))
-        return np.asarray(all_hits.sum(axis=1) / split.wanted + ndcg(all_hits, split.wanted))
+        return np.concatenate([np.empty(0), *for_each(judge, self._parts[parts], self._threads)])
 
 
 def _first(found: Nearest, count: int) -> Nearest:
