@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -61,3 +62,10 @@ def free_port():
             return server.getsockname()[1]
 
     return free_port
+
+
+@pytest.fixture(scope="module")
+def forest():
+    """On a shop small enough for a test, the exact search would always be chosen."""
+    with mock.patch("cobuy.sketches.forest._worthwhile_trees", return_value=1000):
+        yield

@@ -178,3 +178,11 @@ def test_a_forked_child_works_or_says_what_to_do(save, before):
 def test_generate(run, tmp_path):
     run("generate", "--customers", 50, "--seed", 3, "-o", "shop.parquet")
     assert pl.read_parquet(tmp_path / "shop.parquet").equals(cobuy.generate(50, seed=3))
+
+
+def test_long_work_says_once_how_long_it_will_take(monkeypatch, caplog):
+    monkeypatch.setattr("cobuy.progress.monotonic", iter(range(0, 600, 6)).__next__)
+    reached = progress.reporter("Counting", 103)
+    for done in range(1, 50):
+        reached(done)
+    assert caplog.messages == ["Counting: about 10 minutes left."]

@@ -123,7 +123,7 @@ def test_settings_are_chosen_saved_and_passed_back(tmp_path):
             cobuy.recommend(shop, settings=path)
 
 
-def test_approximate_neighbours_give_nearly_the_same_offers():
+def test_approximate_neighbours_give_nearly_the_same_offers(forest):
     shop = cobuy.read(cobuy.generate(3000, 900))
     exact, near = (
         cobuy.recommend(shop, method=m, settings={"neighbours": 30}) for m in ("exact", "lsh")

@@ -145,7 +145,7 @@ def test_lsh_verifies():
 
 
 @pytest.mark.parametrize("job", [cobuy.pairs, cobuy.similar])
-def test_threads_and_row_order_change_nothing(job):
+def test_threads_and_row_order_change_nothing(forest, job):
     shop = cobuy.generate(3000, 300, 4)
     options = {"method": "lsh", "recall": 0.5}
     shuffled = shop.sample(fraction=1, shuffle=True, seed=1)
@@ -153,16 +153,16 @@ def test_threads_and_row_order_change_nothing(job):
 
 
 @given(shop=shops, k=st.sampled_from((1, 5, 10**6)))
-def test_approximate_neighbours_are_true_and_in_order(shop, k):
+def test_approximate_neighbours_are_true_and_in_order(forest, shop, k):
     found = cobuy.similar(shop, k, method="lsh")
     for c in list(shop)[:20]:
         rows = found.filter(customer=c).drop("customer", "rank").rows()
         everyone = [row[2:] for row in reference.similar(shop, c, shop[c], len(shop))]
         assert rows == [row for row in everyone if row in rows]
-        assert len(rows) == min(k, len(everyone)) or len(shop) > 16
+        assert len(rows) == min(k, len(everyone)) or len(shop) > 32
 
 
-def test_approximate_neighbours_report_their_recall(caplog):
+def test_approximate_neighbours_report_their_recall(forest, caplog):
     caplog.set_level(logging.INFO, "cobuy")
     shop = cobuy.read(invent(5, 6000, 2000, 15))
     found, exact = cobuy.similar(shop, 10, method="lsh", recall=0.8), cobuy.similar(shop, 10)
@@ -173,6 +173,15 @@ def test_approximate_neighbours_report_their_recall(caplog):
     )
     assert 0.77 < recall < 0.97
     assert float(re.search(r"recall (0\.\d+)", caplog.text)[1]) == pytest.approx(recall, abs=0.04)
+
+
+@pytest.mark.parametrize("worthwhile", [0, 8])
+def test_lsh_gives_way_to_a_quicker_exact_search(monkeypatch, caplog, worthwhile):
+    caplog.set_level(logging.INFO, "cobuy")
+    monkeypatch.setattr("cobuy.sketches.forest._worthwhile_trees", lambda *_: worthwhile)
+    shop = cobuy.read(invent(5, 6000, 2000, 15))
+    assert cobuy.similar(shop, method="lsh").equals(cobuy.similar(shop))
+    assert "the search is exact" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def in_order(
         return reached, result, time.perf_counter() - began
 
     queue: list[_Range[Result]] = [_Range(0, rows)] if rows else []
-    size = _FIRST_TASK_ROWS
+    size, report = _FIRST_TASK_ROWS, progress.reporter(task, rows)
     pool = ThreadPoolExecutor(threads, "cobuy")
     try:
         while queue:
@@ -87,7 +87,7 @@ def in_order(
             if reached < first.stop:
                 queue.insert(0, _Range(reached, first.stop))
                 size = min(size, max(1, done // 2))
-            progress.report(task, reached, rows)
+            report(reached)
             yield result, reached / rows
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

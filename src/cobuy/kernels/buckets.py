@@ -49,12 +49,13 @@ def fill_buckets(keys: Array, place: int, entries: Array, ends: Array) -> None:
 
 @kernel
 def outline_sets(sets: Sets, outlines: Array) -> None:
-    """A hashed bitmap and the size of each set."""
+    """Fill rows of zeros with a hashed bitmap of each set, and its size in the last word."""
+    words = np.uint32(outlines.shape[1] - 1)
     for row in range(len(outlines)):
-        bitmap = np.uint64(0)
         for at in range(sets.starts[row], sets.starts[row + 1]):
-            bitmap |= bit(sets.items[np.uint64(at)])
-        outlines[row, 0], outlines[row, 1] = bitmap, sets.sizes[row]
+            item = sets.items[np.uint64(at)]
+            outlines[row, np.uint32(item >> 6) % words] |= bit(item)
+        outlines[row, words] = sets.sizes[row]
 
 
 @helper

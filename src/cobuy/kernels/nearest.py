@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Index, Members, Sets, Weights, Word, signed
-from cobuy.kernels.bits import lowest_bit, popcount
+from cobuy.kernels.bits import lowest_bit, popcount, prefetch
 from cobuy.kernels.indexing import bit
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import SLACK, largest_partner, ratio, similarity
@@ -23,6 +23,8 @@ from cobuy.kernels.walking import (
     settle,
     sieve,
 )
+
+_AHEAD = 16
 
 
 class Nearest(NamedTuple):
@@ -72,6 +74,10 @@ def find_nearest(
             repeats = count_entries(tally, floor, lists.sets, start, stop, weight, repeats)
         level = 0.0
         for at in range(repeats):
+            if at + _AHEAD < repeats:
+                _fetch(index, tally.repeats[np.uint64(at + _AHEAD)])
+                prefetch(sets.heads, signed(tally.repeats[np.uint64(at + _AHEAD)]))
+                _fetch_members(index, tally.repeats[np.uint64(at + _AHEAD // 2)])
             other = tally.repeats[at]
             shared = counted(tally, floor, other) + head_weight(weights, head & sets.heads[other])
             score = ratio(measure, shared, n, sets.sizes[other])
@@ -111,6 +117,14 @@ def find_nearest(
             while start < stop and lists.sizes[start] <= largest and unbeatable < wanted:
                 passed = sieve(lists, others, start, stop, bound, measure, level, n, 0)
                 if passed:
+                    ahead = passed & (passed - 1)
+                    while ahead:
+                        _fetch(index, lists.sets[np.uint64(start + lowest_bit(ahead))])
+                        ahead &= ahead - 1
+                    ahead = passed & (passed - 1)
+                    while ahead:
+                        _fetch_members(index, lists.sets[np.uint64(start + lowest_bit(ahead))])
+                        ahead &= ahead - 1
                     while passed:
                         entry = np.uint64(start + lowest_bit(passed))
                         passed &= passed - 1
@@ -131,6 +145,17 @@ def find_nearest(
             scratch.in_probe[items[at]] = 0
         used = write_nearest(best, sets, set_of_customer, selves[probe], measure, n, k, used, out)
         out.starts[probe + 1] = used
+
+
+@helper
+def _fetch(index: Index, row: int) -> None:
+    prefetch(index.sets.sizes, signed(row))
+    prefetch(index.members.starts, signed(row))
+
+
+@helper
+def _fetch_members(index: Index, row: int) -> None:
+    prefetch(index.members.customers, index.members.starts[row])
 
 
 @helper

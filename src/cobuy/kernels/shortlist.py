@@ -120,3 +120,15 @@ def rank(best: Shortlist) -> int:
             hole -= 1
         order[np.uint64(hole)] = spot
     return count if count < wanted else int(wanted)
+
+
+@helper
+def reached_by(values: Array, wanted: int) -> float:
+    """A number that so many of the float32 values reach, within a percent of the highest such."""
+    bits, found = values.view(np.int32), 0
+    for bit in range(30, 15, -1):
+        trial, count = np.int32(found | 1 << bit), np.int32(0)
+        for at in range(len(bits)):
+            count = np.int32(count + np.int32(bits[at] >= trial))
+        found = signed(trial) if count >= wanted else found
+    return np.float64(np.int32(found).view(np.float32))

@@ -16,7 +16,7 @@ from cobuy.kernels.measures import (
     reaches,
 )
 from cobuy.kernels.nearest import Nearest, offer_members, write_nearest
-from cobuy.kernels.shortlist import Shortlist, begin, raise_cut
+from cobuy.kernels.shortlist import Shortlist, begin, raise_cut, reached_by
 from cobuy.kernels.threshold import Matches
 from cobuy.kernels.walking import first_at_least, item_weight
 
@@ -134,18 +134,6 @@ def _raise_maxima(overlaps: Array, sizes: Array, line: tuple[Any, Any, Any], max
 
 
 @helper
-def _reached_by(values: Array, wanted: int) -> float:
-    """A number that so many of the values reach, within a percent of the highest such."""
-    bits, found = values.view(np.int32), 0
-    for bit in range(30, 15, -1):
-        trial, count = np.int32(found | 1 << bit), np.int32(0)
-        for at in range(len(bits)):
-            count = np.int32(count + np.int32(bits[at] >= trial))
-        found = signed(trial) if count >= wanted else found
-    return np.float64(np.int32(found).view(np.float32))
-
-
-@helper
 def _clear(overlaps: Array) -> None:
     for at in range(len(overlaps)):
         overlaps[np.uint64(at)] = 0
@@ -223,7 +211,7 @@ def sweep_nearest(
             for at in range(start, stop, groups):
                 _raise_maxima(overlaps[at : at + groups], sizes[at:], line, maxima)
             start = stop
-        level = SLACK * _reached_by(maxima, k + 1)
+        level = SLACK * reached_by(maxima, k + 1)
         line = _line(measure, level, n)
 
         begin(best, k + 1)

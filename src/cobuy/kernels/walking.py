@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Lists, Sets, Weights, Word, signed
-from cobuy.kernels.bits import popcount
+from cobuy.kernels.bits import popcount, prefetch
 from cobuy.kernels.indexing import bit
 from cobuy.kernels.jit import helper
 from cobuy.kernels.measures import COSINE, denominator_line
@@ -107,6 +107,7 @@ def count_entries(
 ) -> int:
     """Add `weight` for each entry. A set met a second time joins the repeats, and is settled."""
     for at in range(start, stop):
+        prefetch(tally.marks, signed(sets[np.uint64(at + SIEVE_WIDTH - 1)]))
         row = sets[np.uint64(at)]
         mark = tally.marks[row]
         met = signed(mark > floor)

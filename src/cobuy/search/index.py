@@ -43,19 +43,24 @@ def threshold_index(distinct: DistinctSets, bar: Bar) -> Index | Board:
     return _index(distinct, listing, prefixes, 0, True)
 
 
-def nearest_index(distinct: DistinctSets, measure: int, k: int = 20) -> Index | Board:
-    """List each set under all its items, in the order that makes earlier entries win ties."""
-    sets, tail, (words, pair_cost) = distinct.sets, distinct.items.first_head, plan_sweep(distinct)
+def nearest_costs(distinct: DistinctSets, k: int) -> dict[str, float]:
+    """Nanoseconds to find everyone's neighbours, in each way that suits these sets."""
+    sets, tail, pair_cost = distinct.sets, distinct.items.first_head, plan_sweep(distinct)[1]
     walks = _COUNT_COST * _meetings(distinct.holders[:tail])
     walks += _PRUNED_COST * _meetings(distinct.holders[tail:]) + _LISTED_COST * len(sets.items)
-    costs = {
+    return {
         "sieve" if len(sets.items) < _VERY_SHORT * len(distinct) else "count": walks
         + _NEIGHBOUR_COST * min(k, len(distinct)) * len(distinct),
         "sweep": (pair_cost + _RANKING_COST * (2 if distinct.items.weights else 1))
         * len(distinct) ** 2,
     }
-    if (way := _cheapest(costs)) == "sweep":
-        return make_board(distinct, words)
+
+
+def nearest_index(distinct: DistinctSets, measure: int, k: int = 20) -> Index | Board:
+    """List each set under all its items, in the order that makes earlier entries win ties."""
+    if (way := _cheapest(nearest_costs(distinct, k))) == "sweep":
+        return make_board(distinct, plan_sweep(distinct)[0])
+    sets = distinct.sets
     order = ascending(np.zeros_like(sets.sizes) if measure == OVERLAP else sets.sizes)
     prefixes = np.arange(np.diff(sets.starts).max(initial=0) + 1)
     return _index(distinct, Listing.of(distinct, order, prefixes, 0), prefixes, 0, way == "sieve")

@@ -2,7 +2,7 @@
 
 A tree sorts the sets by three MinHash values, and a set is compared with those that land beside
 it. That takes the same time however large a bucket is. Trees are added until a sample of
-customers finds enough of its true neighbours.
+customers finds enough of its true neighbours, or until the exact search would be as quick.
 """
 
 import logging
@@ -14,20 +14,23 @@ import numpy as np
 from cobuy.engines.threads import for_each, in_order
 from cobuy.hashes import sample_of
 from cobuy.kernels.arrays import Array, Sets
-from cobuy.kernels.forest import Forest, find_nearest_in_forest
+from cobuy.kernels.buckets import outline_sets
+from cobuy.kernels.forest import OUTLINE_WORDS, SPARE, Forest, ForestScratch, find_nearest_in_forest
 from cobuy.kernels.nearest import Nearest
 from cobuy.kernels.shortlist import new_shortlist
 from cobuy.purchases import Purchases
+from cobuy.search.index import nearest_costs
 from cobuy.search.neighbours import Finder, buffered_finder, exact_search
 from cobuy.search.probes import Probes, probes_of
 from cobuy.search.sets import DistinctSets
-from cobuy.sketches.buckets import bucket_scratch
 from cobuy.sketches.families import Seeded
 from cobuy.sketches.lsh import band_keys, item_hasher
 from cobuy.table import free_memory
 
 _SAMPLE, _DEPTH, _TREES_AT_ONCE, _MOST_TREES = 300, 3, 4, 128
-_LEAST_REACH = 16
+_LEAST_REACH = 32
+# Nanoseconds for a candidate, for each item of one that is compared, and for a neighbour.
+_CANDIDATE_COST, _COMPARE_COST, _NEIGHBOUR_COST = 12, 0.5, 80
 
 
 def forest_finders(
@@ -39,7 +42,17 @@ def forest_finders(
     seed: int,
     threads: int,
 ) -> Callable[[], Finder]:
-    k, sample = min(k, len(purchases.customers)), sample_of(purchases.customers, 2 * _SAMPLE)
+    k = min(k, len(purchases.customers))
+    reach, log = max(k // 4, _LEAST_REACH), logging.getLogger("cobuy")
+    worthwhile = _worthwhile_trees(distinct, k, reach)
+
+    def exactly() -> Callable[[], Finder]:
+        log.info("LSH would be no quicker here, so the search is exact: recall 1.")
+        return exact_search(distinct, measure, k)
+
+    if worthwhile < 2 * _TREES_AT_ONCE:
+        return exactly()
+    sample = sample_of(purchases.customers, 2 * _SAMPLE)
     # The recall that is reported comes from customers who had no say in the number of trees.
     tuning, check = (
         probes_of(purchases.customers, distinct, sample[at::2].copy()) for at in (0, 1)
@@ -48,25 +61,45 @@ def forest_finders(
     truths = [_similarities(exact, probes, k, threads) for probes in (tuning, check)]
     del exact
 
+    outlines = _outlines(distinct)
     most = max(min(_MOST_TREES, free_memory() // (16 * len(distinct) + 1)), _TREES_AT_ONCE)
     orders, places = np.empty((2, most, len(distinct)), np.uint32)
     for trees in range(_TREES_AT_ONCE, most + 1, _TREES_AT_ONCE):
+        if trees > worthwhile:
+            return exactly()
         new = slice(trees - _TREES_AT_ONCE, trees)
         family = Seeded(_DEPTH * _TREES_AT_ONCE, seed * _MOST_TREES + new.start)
         keys = band_keys(distinct, item_hasher(purchases, distinct, family), 1, threads)
         planted = list(zip(np.split(keys, _TREES_AT_ONCE), orders[new], places[new], strict=True))
         for_each(lambda tree: _plant(*tree), planted, threads)
-        forest = Forest(orders[:trees], places[:trees], max(k, _LEAST_REACH))
+        forest = Forest(orders[:trees], places[:trees], reach, outlines)
         new_finder = partial(_finder, forest, distinct, measure, k)
         if _recall(_similarities(new_finder, tuning, k, threads), truths[0]) >= recall:
             break
 
     measured = _recall(_similarities(new_finder, check, k, threads), truths[1])
-    log = logging.getLogger("cobuy")
     log.info("LSH with %d trees: recall %.3f on %d customers.", trees, measured, len(check.rows))
     if trees + _TREES_AT_ONCE > most and measured < recall:
         log.warning("LSH reached a recall of only %.3f. --method exact misses nothing.", measured)
     return new_finder
+
+
+def _worthwhile_trees(distinct: DistinctSets, k: int, reach: int) -> float:
+    """With more trees, the exact search is quicker."""
+    count = max(len(distinct), 1)
+    size = len(distinct.sets.items) / count
+    # Long sets fill their outlines, which then rule nothing out.
+    candidate = _CANDIDATE_COST + _COMPARE_COST * size * min(size / 100, 1)
+    exact = min(nearest_costs(distinct, k).values()) / count
+    return (exact - _NEIGHBOUR_COST * k) / (2 * reach * candidate)
+
+
+def _outlines(distinct: DistinctSets) -> Array:
+    room = np.zeros((len(distinct) + 1) * OUTLINE_WORDS, np.uint64)
+    aligned = room[-room.ctypes.data // 8 % OUTLINE_WORDS :]
+    outlines = aligned[: len(distinct) * OUTLINE_WORDS].reshape(-1, OUTLINE_WORDS)
+    outline_sets(distinct.sets, outlines)
+    return outlines
 
 
 def _plant(keys: Array, order: Array, places: Array) -> None:
@@ -81,7 +114,15 @@ def _plant(keys: Array, order: Array, places: Array) -> None:
 
 
 def _finder(forest: Forest, distinct: DistinctSets, measure: int, k: int) -> Finder:
-    scratch = bucket_scratch(len(distinct), len(distinct.items.products))
+    room = min(len(forest.orders) * (2 * forest.reach + 1), len(distinct)) + SPARE
+    scratch = ForestScratch(
+        np.zeros(len(distinct) // 64 + 1, np.uint64),
+        np.zeros(room, np.uint32),
+        np.empty(room, np.float32),
+        np.empty(room, np.uint32),
+        np.zeros(len(distinct.items.products), np.uint8),
+        np.zeros(np.diff(distinct.sets.starts).max(initial=0) + 1, np.int64),
+    )
     best = new_shortlist(len(distinct.of_customer))
     known = (distinct.members, distinct.of_customer, distinct.items.weights)
 

@@ -124,7 +124,7 @@ def lsh_join(purchases: Purchases, bar: Bar, banding: Banding, seed: int, thread
         keys,
         threads,
     )
-    outlines = np.empty((count, 2), np.uint64)
+    outlines = np.zeros((count, 2), np.uint64)
     outline_sets(sets, outlines)
 
     def new_matcher() -> Matcher:
