@@ -46,6 +46,6 @@ JOBS = {
             for tables in (2, 4)
         },
     ),
-    "hamming-1": retail_job(1, 0.55),
+    "hamming-1": retail_job(1, 0.5),
     "hamming-2": retail_job(2, 0.33),
 }

@@ -4,6 +4,7 @@ Each peer's settings, and its recency step, are chosen on a split inside the tra
 """
 
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -138,6 +139,19 @@ def targeting() -> None:
         print(f"{job:22}" + "  ".join(f"{mean:.4f}" for mean in np.mean(pairs, axis=0)))
 
 
+def lsh_loss() -> None:
+    """On a small catalogue with many customers, where exact search is slow."""
+    log = cobuy.generate(500_000, 1000)
+    hidden = pl.struct("customer", "product").hash() % 5 == 0
+    shop, test = cobuy.read(log.filter(~hidden)), log.filter(hidden)
+    print("\n500,000 customers and 1,000 products: seconds, and hidden purchases in the top 10")
+    for options in ({}, {"method": "lsh", "recall": 0.9}, {"method": "lsh", "recall": 0.5}):
+        began = time.perf_counter()
+        offers = cobuy.recommend(shop, **options)
+        seconds, hits = time.perf_counter() - began, test.join(offers, ["customer", "product"])
+        print(f"{options!s:36}{seconds:6.1f}  {hits.height / test.height:.4f}", flush=True)
+
+
 def gowalla() -> Split:
     train, test = (cobuy.read(data(f"gowalla_{part}.txt.gz")) for part in ("train", "test"))
     return outer_split(train, test, None, 0)
@@ -150,6 +164,7 @@ RUNS = {
     for start in (date(2011, 11, 12), date(2011, 9, 1), date(2011, 6, 1))
 } | {
     "targeting": targeting,
+    "lsh": lsh_loss,
     "retail": lambda: compare(RETAIL, outer_split(cobuy.read(data(RETAIL)), None, None, 0), 10),
     "gowalla": lambda: compare("Gowalla", gowalla(), 20),
 }

@@ -22,7 +22,6 @@ JOBS = {
     "top-20": ["similar", "-o", OUT],
     "top-20-lsh": ["similar", "--method", "lsh", "--recall", "0.9", "-o", OUT],
     "recommend": ["recommend", "-o", OUT],
-    "recommend-lsh": ["recommend", "--method", "lsh", "--recall", "0.9", "-o", OUT],
 }
 
 
@@ -54,15 +53,16 @@ def main() -> None:
     SCRATCH.mkdir(parents=True, exist_ok=True)
     millions = [int(word) for word in sys.argv[1:] if word.isdigit()] or [1, 10, 100]
     jobs = ["generate", *([word for word in sys.argv[1:] if not word.isdigit()] or list(JOBS)[1:])]
-    start_up = {job: [run(job, 5000) for _ in range(2)][1][1] for job in jobs}
+    # The first two runs compile.
+    start_up = {job: [run(job, size) for size in (10**6, 5000, 5000)][-1][1] for job in jobs}
     rows = []
     for purchases in (10**6 * each for each in millions):
         for job in jobs:
             seconds, peak, said = run(job, purchases)
             rows.append((job, purchases, seconds, (peak - start_up[job]) / purchases))
-            lsh = [line for line in said.splitlines() if "LSH" in line]
+            notes = [line for line in said.splitlines() if "LSH" in line or "left" in line]
             print(
-                "{:14}{:12,}{:8.1f} s{:6.0f} bytes a purchase".format(*rows[-1]), *lsh, flush=True
+                "{:14}{:12,}{:8.1f} s{:6.0f} bytes a purchase".format(*rows[-1]), *notes, flush=True
             )
             if purchases == 10**7 and job in ("read", "pairs", "top-20"):
                 print(f"{'':14}one thread: {run(job, purchases, '--threads', '1')[0]:6.1f} s")

@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 import cobuy
+from cobuy import progress
 from shops import S
 
 pytestmark = pytest.mark.slow
