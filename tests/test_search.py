@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -10,6 +11,9 @@ from hypothesis import strategies as st
 import cobuy
 import reference
 from cobuy.search import index, join, matching, neighbours
+from cobuy.search.probes import NOBODY, Probes
+from cobuy.search.sets import distinct_sets
+from cobuy.search.thresholds import bar_for
 from shops import WAYS, invent, measures, searching_by, shops, thresholds
 
 
@@ -58,6 +62,21 @@ def test_sweeps_over_several_tiles_and_giant_sets(products):
             near = [cobuy.similar(shop, k, customer=shop.customers[:300]) for k in (3, 5000)]
             results.append([*near, cobuy.pairs(shop, 0.7), cobuy.recommend(shop, settings={})])
     assert all(one.equals(other) for one, other in zip(*results, strict=True))
+
+
+@pytest.mark.parametrize("way", WAYS)
+@given(shop=shops, measure=measures, data=st.data())
+def test_a_probe_leaves_nothing_behind_for_the_next(way, shop, measure, data):
+    """A thread goes back to earlier rows when another's buffer has filled."""
+    bar, shop = bar_for(data.draw(thresholds(shop, measure)), measure), cobuy.read(shop)
+    with searching_by(way):
+        joined, distinct = join.exact_join(shop, bar, 1), distinct_sets(shop, 1)
+        new_finder = neighbours.exact_search(distinct, bar.measure, 3)
+    match, find = joined.new_matcher(), new_finder()
+    for row in np.arange(len(distinct), dtype=np.uint32)[::-1, None].copy():
+        np.testing.assert_equal(match(row, row), joined.new_matcher()(row, row))
+        probe = Probes(distinct.sets, row, np.array([NOBODY]), shop.customers[:1])
+        np.testing.assert_equal(find(probe, 0, 1), new_finder()(probe, 0, 1))
 
 
 def test_named_customers_come_in_the_order_asked():

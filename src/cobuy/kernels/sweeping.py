@@ -64,7 +64,7 @@ def _begin_probe(
         item = items[at]
         if item < board.first_common:
             start, stop = board.starts[item], board.starts[item + 1]
-            if first and stop - start > SIEVE_WIDTH:
+            if first:  # what lies before it would never be cleared
                 start = first_at_least(board.holders, start, stop, first)
             weight = item_weight(weights, item)
             for entry in range(start, stop):
