@@ -23,7 +23,7 @@ from common import HERE, RETAIL, SCRATCH, purchases
 sys.path.append(str(HERE.parent / "tests"))
 import clusters
 
-SHOP, LARGE = "400000 x 50000 x 10", "3000000 x 500000 x 10"
+SHOP, LARGE = "1000000 x 50000 x 10", "3000000 x 500000 x 10"
 
 
 def free_port() -> int:
@@ -32,14 +32,12 @@ def free_port() -> int:
 
 
 @contextmanager
-def cluster(workers: int) -> Iterator[SparkSession]:
+def cluster(workers: int, memory: str = "1g") -> Iterator[SparkSession]:
     os.environ.update(clusters.ENVIRONMENT)
     settings = {
         "spark.log.level": "ERROR",
         "spark.ui.showConsoleProgress": "false",
-        "spark.executor.memory": "600m",
-    }
-    settings |= {
+        "spark.executor.memory": memory,
         "spark.executorEnv.POLARS_MAX_THREADS": "1",
         "spark.default.parallelism": str(workers),
     }
@@ -90,10 +88,7 @@ def main() -> None:
     for workers in (1, 2):
         with cluster(workers) as spark:
             retail, load = spark.read.parquet(str(SCRATCH / "retail.parquet")), spark.read.parquet
-            timed(
-                f"Pairs at 0.5, retail, {workers} workers", lambda: cobuy.pairs(retail).count(), 3
-            )
-            cobuy.similar(retail).count()
+            cobuy.pairs(retail).count(), cobuy.similar(retail).count()  # warms the workers
             timed(
                 f"Top 20, {SHOP}, {workers} workers", lambda: cobuy.similar(load(str(shop))).count()
             )
@@ -104,7 +99,10 @@ def main() -> None:
                     lambda: cobuy.pairs(load(str(large)), 0.8).count(),
                 )
                 last_stage(spark)
-                timed("Pairs at 0.5, retail, Spark ML's MinHashLSH", lambda: spark_ml_pairs(retail))
+    with cluster(2, "2g") as spark:
+        retail = spark.read.parquet(str(SCRATCH / "retail.parquet"))
+        timed("Pairs at 0.5, retail, 2 GB workers", lambda: cobuy.pairs(retail).count(), 3)
+        timed("The same by Spark ML's MinHashLSH", lambda: spark_ml_pairs(retail))
 
 
 if __name__ == "__main__":

@@ -100,6 +100,19 @@ def command_job(name: str, threshold: str) -> Job:
     return Job(f"Whole command at {threshold}, {name} to Parquet", contenders)
 
 
+def report_job(name: str) -> Job:
+    target = SCRATCH / "report.html"
+
+    def prepare() -> list[Any]:
+        purchases(name)
+        source = SCRATCH / f"{name}.parquet" if " x " in name else data(name)
+        return [sys.executable, "-m", "cobuy", "report", source, "-o", target]
+
+    run = partial(subprocess.run, check=True, capture_output=True)
+    ours = Contender(prepare, run, lambda _: [1], lambda _: f"{target.stat().st_size:,} bytes")
+    return Job(f"Whole command: report, {name}", {"cobuy": ours})
+
+
 def read_job(rows: int, suffix: str, shuffled: bool = False) -> Job:
     """Polars only loads the columns, so it is a floor and no rival."""
     order = "shuffled" if shuffled else "by customer"
@@ -129,6 +142,9 @@ JOBS = {
     "recommend-retail": recommend_job(RETAIL),
     "recommend-gowalla": recommend_job("gowalla_train.txt.gz"),
     "command": command_job(RETAIL, "0.5"),
+    "report": report_job("online_retail.csv.gz"),
+    "report-tenfold": report_job("43000 x 3700 x 60"),
+    "report-million": report_job("1000000 x 50000 x 10"),
     "read-csv-small": read_job(1_000_000, ".csv"),
     "read-csv": read_job(10_000_000, ".csv"),
     "read-csv-shuffled": read_job(10_000_000, ".csv", shuffled=True),
