@@ -1,12 +1,13 @@
 """Sets up a private environment in this folder, and runs one task in it.
 
-python dev.py example              recommendations and a report for the example shop
-python dev.py test [ARGUMENTS]     the tests; arguments go to pytest
-python dev.py check                ruff and mypy
-python dev.py benchmark [JOB...]   cobuy beside its peers, in an environment of their own
-python dev.py quality [NAME...]    the same, for the accuracy of recommendations
-python dev.py cluster              the same, on Spark
-python dev.py live                 the same, for the store and its server
+python dev.py example             recommendations and a report for the example shop
+python dev.py test [ARGUMENTS]    the tests; arguments go to pytest
+python dev.py oldest [ARGUMENTS]  the same, on the oldest dependencies that are declared
+python dev.py newest [ARGUMENTS]  the same, on the newest
+python dev.py check               ruff, mypy and the layers of imports
+python dev.py reference           writes the reference pages from the code
+python dev.py benchmark [NAME] [ARGUMENTS]
+                                  runs benchmarks/NAME.py, with the peers in another environment
 """
 
 import hashlib
@@ -19,6 +20,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 EXAMPLE = "examples/shop.csv"
 PINS = ("pyproject.toml", "constraints.txt", "benchmarks/peers.txt")
+BENCHMARKS = ("quality", "sweep", "scale", "cluster", "live", "hamming_costs")
+PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 
 
 def call(*command: str | Path) -> None:
@@ -28,8 +31,7 @@ def call(*command: str | Path) -> None:
 
 def environment(name: str, *wanted: str) -> Path:
     """The Python of an environment that holds what is wanted."""
-    folder = HERE / name
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    folder, python = HERE / name, HERE / name / PYTHON
     pins = b"".join((HERE / file).read_bytes() for file in PINS) + " ".join(wanted).encode()
     stamp = folder / f"installed-{hashlib.sha256(pins).hexdigest()[:12]}"
     if not stamp.exists():
@@ -38,6 +40,17 @@ def environment(name: str, *wanted: str) -> Path:
         call(python, "-m", "pip", "install", "-q", "-c", "constraints.txt", *wanted)
         call(python, "-m", "compileall", "-q", "src")
         stamp.touch()
+    return python
+
+
+def unpinned(name: str, resolution: str) -> Path:
+    """Only cobuy's own dependencies go to the end of their range, and not the test tools."""
+    venv.create(HERE / name, with_pip=True, clear=True)
+    python = HERE / name / PYTHON
+    call(python, "-m", "pip", "install", "-q", "uv")
+    install = (python, "-m", "uv", "pip", "install", "-q")
+    call(*install, "--resolution", resolution, "-e", ".[db,report,serve,spark]")
+    call(*install, "-e", ".[dev]")
     return python
 
 
@@ -50,15 +63,22 @@ def main(task: str = "", *arguments: str) -> None:
         call(python, "-m", "cobuy", "report", EXAMPLE, "-o", "report.html")
     elif task == "test":
         call(environment(".venv", "-e", ".[dev]"), "-m", "pytest", *arguments)
+    elif task in ("oldest", "newest"):
+        python = unpinned(f".venv-{task}", "lowest-direct" if task == "oldest" else "highest")
+        call(python, "-m", "pytest", *arguments)
     elif task == "check":
         python = environment(".venv", "-e", ".[dev]")
         call(python, "-m", "ruff", "check", ".")
         call(python, "-m", "ruff", "format", "--check", ".")
         call(python, "-m", "mypy")
         call(python.with_name("lint-imports"), "--no-cache", "--no-logo")
-    elif task in ("benchmark", "quality", "cluster", "live"):
+    elif task == "reference":
+        call(environment(".venv", "-e", ".[dev]"), "docs/make_reference.py")
+    elif task == "benchmark":
         python = environment(".venv-benchmark", "-e", ".[dev]", "-r", "benchmarks/peers.txt")
-        call(python, f"benchmarks/{'compare' if task == 'benchmark' else task}.py", *arguments)
+        named = arguments and arguments[0] in BENCHMARKS
+        name, *rest = arguments if named else ("compare", *arguments)
+        call(python, f"benchmarks/{name}.py", *rest)
     else:
         sys.exit(__doc__)
 

@@ -1,4 +1,4 @@
-"""cobuy on a standalone Spark cluster of single-core workers: python dev.py cluster"""
+"""cobuy on a standalone Spark cluster of single-core workers: python dev.py benchmark cluster"""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The store and its server: python dev.py live"""
+"""The store and its server: python dev.py benchmark live"""
 
 import http.client
 import json

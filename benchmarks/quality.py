@@ -1,4 +1,4 @@
-"""Accuracy of cobuy and of tuned peers, on one protocol: python dev.py quality [NAME...]
+"""Accuracy of cobuy and of tuned peers, on one protocol: python dev.py benchmark quality [NAME...]
 
 Each peer's settings, and its recency step, are chosen on a split inside the training part.
 """

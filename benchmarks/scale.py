@@ -1,4 +1,4 @@
-"""Whole commands on generated shops: python dev.py scale [MILLIONS...] [JOB...]
+"""Whole commands on generated shops: python dev.py benchmark scale [MILLIONS...] [JOB...]
 
 The catalogue grows with the shop: one product for every 20 customers.
 """

@@ -1,4 +1,4 @@
-"""Every job on every shape, beside the fastest peer: python dev.py sweep [SHAPE...]"""
+"""Every job on every shape, beside the fastest peer: python dev.py benchmark sweep [SHAPE...]"""
 
 import logging
 import math

@@ -9,6 +9,8 @@ LAYOUTS = ("auto", "log", "baskets", "numbered", "matrix", "bits")
 
 
 class ReadOptions(TypedDict, total=False):
+    """The command's reading options, as keywords such as `customer_column`."""
+
     layout: str | None
     customer_column: str | None
     product_column: str | None

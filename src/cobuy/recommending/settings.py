@@ -15,6 +15,8 @@ HALF_LIVES = (7, 14, 28)
 
 @dataclass(frozen=True)
 class Settings:
+    """Of the default model. `cobuy.fit` chooses them, unless it is given some."""
+
     neighbours: int = 300  # how many similar customers vote
     power: float = 1.5  # a vote is their similarity to this power
     damping: float = 0.2  # votes are divided by a product's buyers to this power

@@ -25,7 +25,7 @@ from cobuy.search.sets import distinct_sets, number_items
 _TOP = 20
 _FEWEST_JUDGES, _MOST_JUDGES, _PART = 100, 2000, 100
 # Most tries are plainly no better, and a first few judges show that.
-_FIRST_PARTS, _OTHER_PARTS, _HOPELESS = slice(4), slice(4, None), -0.5
+_FIRST_PARTS, _OTHER_PARTS, _HOPELESS = slice(4), slice(4, None), -1
 # Customers times their mean size, up to which thousands of neighbours are still quick.
 _SMALL_SHOP = 400_000
 

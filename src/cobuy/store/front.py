@@ -115,6 +115,7 @@ class Store:
             self.follow()
 
     def info(self) -> Inspection:
+        """What the store holds, as `cobuy.inspect` gives it."""
         self._file("watch")
         return inspect(self.path)
 
@@ -268,15 +269,18 @@ class Store:
 def add(
     store: Location, source: Any, *, threads: int | None = None, **reading: Unpack[ReadOptions]
 ) -> Account:
+    """As `Store.add`, on the store at that path."""
     with Store(store, threads=threads) as opened:
         return opened.add(source, **reading)
 
 
 def forget(store: Location, customer: Ids) -> None:
+    """As `Store.forget`."""
     with Store(store) as opened:
         opened.forget(customer)
 
 
 def info(store: Location) -> Inspection:
+    """As `Store.info`."""
     with Store(store) as opened:
         return opened.info()
