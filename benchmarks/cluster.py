@@ -6,6 +6,7 @@ import socket
 import statistics
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
+from py4j.protocol import Py4JJavaError
 from pyspark.ml.feature import CountVectorizer, MinHashLSH
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
@@ -24,6 +26,7 @@ sys.path.append(str(HERE.parent / "tests"))
 import clusters
 
 SHOP, LARGE = "1000000 x 50000 x 10", "3000000 x 500000 x 10"
+PATIENCE = 150
 
 
 def free_port() -> int:
@@ -60,7 +63,7 @@ def spark_ml_pairs(log: DataFrame) -> int:
     baskets = log.groupBy("customer").agg(sql.collect_list("product").alias("products"))
     counter = CountVectorizer(inputCol="products", outputCol="vector", binary=True)
     vectors = counter.fit(baskets).transform(baskets).drop("products").repartition(8).cache()
-    model = MinHashLSH(inputCol="vector", outputCol="hashes", numHashTables=5, seed=0).fit(vectors)
+    model = MinHashLSH(inputCol="vector", outputCol="hashes", numHashTables=5).fit(vectors)
     pairs = model.approxSimilarityJoin(vectors, vectors, 0.5 + 1e-9)
     return pairs.where("datasetA.customer < datasetB.customer").count()
 
@@ -102,7 +105,15 @@ def main() -> None:
     with cluster(2, "2g") as spark:
         retail = spark.read.parquet(str(SCRATCH / "retail.parquet"))
         timed("Pairs at 0.5, retail, 2 GB workers", lambda: cobuy.pairs(retail).count(), 3)
-        timed("The same by Spark ML's MinHashLSH", lambda: spark_ml_pairs(retail))
+        (timer := threading.Timer(PATIENCE, spark.sparkContext.cancelAllJobs)).start()
+        try:
+            timed("The same by Spark ML's MinHashLSH", lambda: spark_ml_pairs(retail))
+        except Py4JJavaError:
+            if timer.is_alive():
+                raise
+            print(f"Spark ML's MinHashLSH was stopped after {PATIENCE} s.")
+        finally:
+            timer.cancel()
 
 
 if __name__ == "__main__":

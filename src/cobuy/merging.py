@@ -8,6 +8,7 @@ import polars as pl
 from cobuy.ids import tie_order
 from cobuy.kernels.arrays import Array, starts_of
 from cobuy.purchases import NO_DAY, Purchases
+from cobuy.reading.coding import coded
 
 
 def all_of(lists: list[pl.Series]) -> pl.Series:
@@ -29,7 +30,12 @@ def places_in(known: pl.Series, ids: pl.Series) -> Array:
 
 def stacked(shops: list[Purchases], products: pl.Series | None = None) -> Purchases:
     """Customers in the order given. `products` must be in order, and hold those of every shop."""
-    products = all_of([shop.products for shop in shops]) if products is None else products
+    lists = [shop.products[: 0 if shop.products is products else None] for shop in shops]
+    codes, distinct = coded(*lists)
+    products = (
+        distinct.gather(tie_order(distinct)).alias(lists[0].name) if products is None else products
+    )
+    numbers = places_in(products, distinct).astype(np.uint32)[codes]
 
     def days(name: str) -> Array | None:
         if not any(shop.has_dates for shop in shops):
@@ -38,14 +44,13 @@ def stacked(shops: list[Purchases], products: pl.Series | None = None) -> Purcha
             [getattr(s, name) if s.has_dates else np.full(len(s), NO_DAY, np.int32) for s in shops]
         )
 
-    def renumbered(shop: Purchases) -> Array:
-        if shop.products is products:
-            return shop.bought
-        return np.asarray(places_in(products, shop.products).astype(np.uint32)[shop.bought])
-
+    bought = [
+        shop.bought if shop.products is products else numbers[first:][shop.bought]
+        for shop, first in zip(shops, starts_of(np.array([*map(len, lists)])), strict=False)
+    ]
     return Purchases(
         starts_of(np.concatenate([np.diff(shop.starts) for shop in shops])),
-        np.concatenate([renumbered(shop) for shop in shops]),
+        np.concatenate(bought),
         pl.concat([shop.customers for shop in shops], rechunk=True),
         products,
         first_days=days("first_days"),

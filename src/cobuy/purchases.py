@@ -141,19 +141,23 @@ class Purchases:
             read_until=None,
         )
 
-    def trimmed(self) -> "Purchases":
-        """Without the customers and products that have no purchase."""
-        sold, active = self.buyers() > 0, np.diff(self.starts) > 0
-        if sold.all() and active.all():
+    def only_sold(self) -> "Purchases":
+        """Without the products that nobody has bought."""
+        if (sold := self.buyers() > 0).all():
             return self
         return replace(
             self,
-            starts=self.starts[np.append(active, True)],
             bought=(np.cumsum(sold) - 1).astype(np.uint32)[self.bought],
-            customers=self.customers.filter(active),
             products=self.products.filter(sold),
             names=None if self.names is None else self.names.filter(sold),
         )
+
+    def trimmed(self) -> "Purchases":
+        """Without the customers and products that have no purchase."""
+        if (active := np.diff(self.starts) > 0).all():
+            return self.only_sold()
+        starts, customers = self.starts[np.append(active, True)], self.customers.filter(active)
+        return replace(self.only_sold(), starts=starts, customers=customers)
 
     def owners(self) -> Array:
         """The customer of each purchase."""

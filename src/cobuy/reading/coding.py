@@ -47,7 +47,7 @@ class _Coder:
                 old, self._slots = self._slots, np.zeros((2 << most.bit_length(), 2), np.uint64)
                 move_slots(old, self._slots)
             if new := number_hashes(hashes, self._slots, self._known, codes, firsts):
-                self._values.append(_detached(block.gather(firsts[:new].copy())))
+                self._values.append(detached(block.gather(firsts[:new].copy())))
                 self._known += new
             self._codes += codes[: len(block)].data
 
@@ -55,6 +55,11 @@ class _Coder:
         return Coded(np.frombuffer(self._codes, np.uint32), pl.concat(self._values, rechunk=True))
 
 
-def _detached(values: pl.Series) -> pl.Series:
+def detached(values: pl.Series) -> pl.Series:
     """Gathered text points into its batch, and would keep all of it in memory."""
     return values + "" if values.dtype == pl.String else values
+
+
+def coded(*columns: pl.Series) -> Coded:
+    """Of the columns, one after another."""
+    return code_table((column.to_frame("id") for column in columns), 1)["id"]

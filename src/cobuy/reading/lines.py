@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from cobuy.reading.coding import Coded
+from cobuy.reading.coding import Coded, coded
 
 
 @dataclass
@@ -45,6 +45,9 @@ def stack(parts: list[Lines]) -> dict[str, Coded]:
             before += len(column.values)
         together = pl.concat(values, how="vertical_relaxed", rechunk=True).to_series()
         stacked[role] = Coded(np.concatenate(codes), together)
+        if role == "product" and together.dtype == pl.String:  # most come in every part
+            same, distinct = coded(together)
+            stacked[role] = Coded(same[stacked[role].codes], distinct)
     return stacked
 
 

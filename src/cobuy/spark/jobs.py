@@ -17,6 +17,7 @@ from cobuy.merging import merged, places_in, stacked
 from cobuy.methods import Method
 from cobuy.purchases import Account, Purchases
 from cobuy.questions import Block, Question
+from cobuy.reading.coding import detached
 from cobuy.search.join import pair_schema
 from cobuy.search.probes import Probes, choose_probes, probes_of
 from cobuy.sketches.families import Seeded
@@ -36,6 +37,12 @@ def _cut(part: Purchases, rows: Array) -> Purchases:
     return bare.of_customers(rows)
 
 
+def _piece(part: Purchases, rows: Array) -> Purchases:
+    """With only its own products, as a whole catalogue would outweigh its purchases."""
+    piece = _cut(part, rows).only_sold()
+    return replace(piece, customers=detached(piece.customers), products=detached(piece.products))
+
+
 def pairs(parts: Parts, bar: Bar, method: Method) -> SparkTable:
     def sample(count: int) -> tuple[Purchases, int]:
         few = parts.sample(count)
@@ -47,7 +54,7 @@ def pairs(parts: Parts, bar: Bar, method: Method) -> SparkTable:
         return grid.pairs(task, pieces, merged, lambda blocks: joiner(stacked(blocks), 1))
 
     schema = pair_schema(parts.id_type)
-    frame = parcels.rows_by_key(grid.deal(parts.frame, _cut), len(grid.cells), work, schema)
+    frame = parcels.rows_by_key(grid.deal(parts.frame, _piece), len(grid.cells), work, schema)
     return spark_table(frame, schema, by_id("customer_a") + by_id("customer_b"), parts, "pairs")
 
 
@@ -112,7 +119,7 @@ def answers(
     # Asking a shop without customers checks the options, and gives the columns.
     empty, block = indexed([catalogue])
     schema = shape(block.answer(probes(empty, block, np.arange(0)), 1)).schema
-    dealt, tasks = grid.deal(parts.frame, _cut), len(grid.cells)
+    dealt, tasks = grid.deal(parts.frame, _piece), len(grid.cells)
     if grid.blocks == 1:
         frame = parcels.rows_by_key(dealt, tasks, answer_share, schema)
     else:
