@@ -55,8 +55,8 @@ def unpinned(name: str, resolution: str) -> Path:
 
 
 def main(task: str = "", *arguments: str) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("cobuy needs Python 3.11 or later.")
+    if sys.version_info < (3, 14):  # noqa: UP036
+        sys.exit("cobuy needs Python 3.14 or later.")
     if task == "example":
         python = environment(".venv", "-e", ".[report]")
         call(python, "-m", "cobuy", "recommend", EXAMPLE, "-n", "3", *arguments)

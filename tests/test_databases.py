@@ -10,6 +10,8 @@ import pytest
 
 import cobuy
 
+pytest.importorskip("connectorx")
+
 PASSWORD = "tr0ub4dor"
 TABLE = """
 CREATE TABLE sales (customer_id INTEGER, sku VARCHAR(9), quantity NUMERIC(9, 2), order_date DATE);

@@ -138,5 +138,5 @@ def test_without_java(run, save):
     done = run("pairs", save("1 2\n"), "--engine", "spark", env={"PATH": "/nowhere"})
     assert (done.returncode, done.stderr) == (
         2,
-        "Error: Spark needs Java 17 or later. Install it, or set JAVA_HOME.\n",
+        "Error: Spark needs Java. Install Java 25, or set JAVA_HOME.\n",
     )

@@ -51,6 +51,7 @@ def test_a_git_url_runs_the_main_job(tmp_path):
     assert len(offers.splitlines()) == 1 + 10 * 500
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="connectorx has no build for this Python")
 def test_the_extra_db_alone(folder):
     database = sqlite3.connect(folder / "shop.db")
     database.executescript("create table t as select 1 customer, 7 product union select 2, 7")

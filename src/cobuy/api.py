@@ -3,18 +3,15 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import polars as pl
 
 from cobuy import jobs
 from cobuy.table import Table
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def _running(
+def _running[**Arguments, Result](
     job: Callable[Arguments, Table], run: Callable[[Table], Result], name: str, doc: str = ""
 ) -> Callable[Arguments, Result]:
     @functools.wraps(job)

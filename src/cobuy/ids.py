@@ -3,11 +3,10 @@
 import csv
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import polars as pl
 
-Ids: TypeAlias = str | int | Iterable[object]
+type Ids = str | int | Iterable[object]
 
 _WHOLE = re.compile(r"[-+]?0*[0-9]{1,19}")
 _EMAIL = r"^[^@\s]+@[^@\s]+$"

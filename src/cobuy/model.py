@@ -43,7 +43,7 @@ class Model:
         seed: int,
         threads: int,
         search: Search = exact_search,
-    ) -> "Model":
+    ) -> Model:
         sales = Sales.of(purchases)
         settings, recipe = learn(study_sample(purchases), sales, given, seed, threads)
         distinct = distinct_sets(purchases, threads, number_items(sales.buyers, sales.customers))

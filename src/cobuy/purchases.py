@@ -84,7 +84,7 @@ class Purchases:
     date_problem: str | None = None  # why the dates in the input cannot be used
     account: Account = field(default_factory=Account)
     # Where repeats or returns hide how things stood on an earlier day: the log up to that day.
-    read_until: Callable[[date], "Purchases"] | None = None
+    read_until: Callable[[date], Purchases] | None = None
 
     def __len__(self) -> int:
         return len(self.bought)
@@ -118,17 +118,17 @@ class Purchases:
             columns["date"] = pl.Series(self.last_days).replace(NO_DAY, None).cast(pl.Date)
         return pl.DataFrame(columns)
 
-    def of_customers(self, customers: Array) -> "Purchases":
+    def of_customers(self, customers: Array) -> Purchases:
         """Only these customers, in this order, and still all products."""
         starts = starts_of(self.starts[customers + 1] - self.starts[customers])
         places = places_of(self.starts, customers)
         return replace(self._taken(places, starts), customers=self.customers.gather(customers))
 
-    def where(self, kept: Array) -> "Purchases":
+    def where(self, kept: Array) -> Purchases:
         """Only these purchases, and still all customers and products."""
         return self._taken(kept, starts_of(kept)[self.starts])
 
-    def _taken(self, places: Array, starts: Array) -> "Purchases":
+    def _taken(self, places: Array, starts: Array) -> Purchases:
         first, last = (
             days if days is None else days[places] for days in (self.first_days, self.last_days)
         )
@@ -141,7 +141,7 @@ class Purchases:
             read_until=None,
         )
 
-    def only_sold(self) -> "Purchases":
+    def only_sold(self) -> Purchases:
         """Without the products that nobody has bought."""
         if (sold := self.buyers() > 0).all():
             return self
@@ -152,7 +152,7 @@ class Purchases:
             names=None if self.names is None else self.names.filter(sold),
         )
 
-    def trimmed(self) -> "Purchases":
+    def trimmed(self) -> Purchases:
         """Without the customers and products that have no purchase."""
         if (active := np.diff(self.starts) > 0).all():
             return self.only_sold()

@@ -22,7 +22,7 @@ class Table:
     conclusion: str = ""  # for a person to read after the rows
 
     @staticmethod
-    def of(frame: pl.DataFrame) -> "Table":
+    def of(frame: pl.DataFrame) -> Table:
         return Table(frame.schema, lambda: iter([(frame, 1.0)]), quick_count=lambda: frame.height)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:

@@ -39,7 +39,7 @@ def main() -> NoReturn:
 def _run() -> int:
     try:
         return app(prog_name="cobuy", standalone_mode=False) or 0
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         return _INTERRUPTED
     except typer.TyperException as error:
         say(f"Error: {error.format_message()}")

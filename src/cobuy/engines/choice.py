@@ -39,6 +39,6 @@ def choose_engine(source: Any, options: BatchOptions) -> tuple[Cluster | None, R
     served = remote or is_spark_frame(source) or os.environ.get("SPARK_REMOTE")
     home = os.environ.get("JAVA_HOME")
     if not served and not shutil.which("java", path=home and f"{home}/bin"):
-        raise CobuyError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
+        raise CobuyError("Spark needs Java. Install Java 25, or set JAVA_HOME.")
     block = BLOCK_PURCHASES if block is None else whole_number("block_purchases", block)
     return Cluster(master, remote, block), cast(ReadOptions, rest)

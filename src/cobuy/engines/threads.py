@@ -6,16 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from cobuy import progress
 from cobuy.errors import whole_number
 
-Result = TypeVar("Result")
-Part = TypeVar("Part")
-
 # Takes (start, stop), and returns where it stopped, which is past `start`, with its result.
-Worker = Callable[[int, int], tuple[int, Result]]
+type Worker[Result] = Callable[[int, int], tuple[int, Result]]
 
 _TASK_SECONDS = 0.02
 _FIRST_TASK_ROWS = 64
@@ -30,7 +26,9 @@ def thread_count(threads: int | None) -> int:
     return os.cpu_count() or 1
 
 
-def for_each(work: Callable[[Part], Result], parts: list[Part], threads: int) -> list[Result]:
+def for_each[Part, Result](
+    work: Callable[[Part], Result], parts: list[Part], threads: int
+) -> list[Result]:
     if threads == 1 or len(parts) <= 1:
         return [work(part) for part in parts]
     with ThreadPoolExecutor(threads, "cobuy") as pool:
@@ -38,13 +36,13 @@ def for_each(work: Callable[[Part], Result], parts: list[Part], threads: int) ->
 
 
 @dataclass
-class _Range(Generic[Result]):
+class _Range[Result]:
     start: int
     stop: int
     task: Future[tuple[int, Result, float]] | None = None
 
 
-def in_order(
+def in_order[Result](
     new_worker: Callable[[], Worker[Result]],
     rows: int,
     threads: int,

@@ -49,14 +49,14 @@ class Costs:
             f"{name} {value:{',.0f' if value < 1e15 else '.2g'}}" for name, value in known.items()
         )
 
-    def counted(self, counts: Counts) -> "Costs":
+    def counted(self, counts: Counts) -> Costs:
         """Only Anchor Points tries keys that it does not send: equally many for each string."""
         work = self.work if self.algorithm == "anchor-points" else counts.sent
         return Costs(
             self.algorithm, work, counts.sent, counts.compared, counts.reducers, counts.largest
         )
 
-    def beside(self, counted: "Costs") -> pl.DataFrame:
+    def beside(self, counted: Costs) -> pl.DataFrame:
         both = {"predicted": self.figures().values(), "counted": counted.figures().values()}
         numbers = {name: [round(value) for value in values] for name, values in both.items()}
         return pl.DataFrame({"algorithm": self.algorithm, "cost": list(self.figures()), **numbers})

@@ -44,7 +44,7 @@ class FuzzyJoin:
         count: int,
         buyers: Array,
         most_sent: float,
-    ) -> "FuzzyJoin":
+    ) -> FuzzyJoin:
         bits, is_sparse = len(buyers), buyers.sum() < count * len(buyers) / 4
         items, distance = number_items(buyers) if is_sparse else None, min(distance, max(bits, 1))
         costs = choose(algorithm, in_positions(sample, items, 1), count, bits, distance, most_sent)

@@ -5,13 +5,13 @@ commonest are the *head*: a set holds them as the bits of one word. All others a
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Word: TypeAlias = Any  # 64 bits, unsigned
+type Array = NDArray[Any]
+type Word = Any  # 64 bits, unsigned
 
 # In a kernel, int() keeps an unsigned type, and unsigned with signed makes a float.
 signed = cast(Callable[[Any], int], np.int64)

@@ -4,11 +4,9 @@ import hashlib
 import logging
 from collections.abc import Callable
 from importlib.resources import files
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there is no reference counting on arrays, which would dominate short loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -19,7 +17,7 @@ _SOURCES_DIGEST = hashlib.sha256(
 ).hexdigest()[:8]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk where a folder is writable."""
     function.__qualname__ += f"_{_SOURCES_DIGEST}"
     try:
@@ -35,7 +33,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, into each of its callers."""
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     return cast(Function, compiled)

@@ -112,7 +112,7 @@ def _series(values: list[Any]) -> pl.Series:
         series = pl.Series(values, dtype=None if values else pl.String)
         if not series.dtype.is_nested() and series.dtype != pl.Object:
             return series
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         pass
     return pl.Series(list(map(str, values)))
 

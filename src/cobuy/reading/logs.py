@@ -20,7 +20,7 @@ from cobuy.reading.orders import (
     without_second_rows,
 )
 from cobuy.reading.packed import one_product_a_row
-from cobuy.reading.sheets import Batches, Headed, Result, whole
+from cobuy.reading.sheets import Batches, Headed, whole
 
 SECOND_ROW = "second row of a configurable product"
 _SHOWN_ROLES = ("customer", "email", "product", "name", "quantity", "date", "status")
@@ -32,7 +32,7 @@ class Log:
     roles: Roles
 
     @staticmethod
-    def of(table: Headed, options: ReadOptions) -> "Log":
+    def of(table: Headed, options: ReadOptions) -> Log:
         return Log(table, choose_roles(table, options))
 
     @property
@@ -44,7 +44,7 @@ class Log:
             return "lines"
         return "names" if "product" in has and "name" in has else None
 
-    def load(self, roles: set[str], digest: Callable[[Batches], Result]) -> Result:
+    def load[Result](self, roles: set[str], digest: Callable[[Batches], Result]) -> Result:
         chosen = {role: at for role, at in self.roles.columns.items() if role in roles}
         repeated = sorted({at for group in self.roles.repeated for at in group.values()})
 
@@ -65,7 +65,7 @@ class Log:
             if role not in self.roles.columns and not (role == "product" and self.roles.repeated):
                 raise missing_column(role, self.table, options)
 
-    def lines(self, columns: dict[str, Coded], others: list["Log"], second_rows: int) -> Lines:
+    def lines(self, columns: dict[str, Coded], others: list[Log], second_rows: int) -> Lines:
         header, roles, logs = self.table.header, self.roles.columns, [self, *others]
         return Lines(
             columns,

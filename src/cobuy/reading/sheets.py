@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import polars as pl
 
@@ -22,7 +22,6 @@ SAMPLE_ROWS = 1000
 
 Row = list[str]
 Batches = Iterator[pl.DataFrame]
-Result = TypeVar("Result")
 
 _BATCH_ROWS = 1 << 17
 
@@ -30,7 +29,9 @@ _BATCH_ROWS = 1 << 17
 class Load(Protocol):
     """Gives batches of the columns, named by their numbers, to `digest`. It may start over."""
 
-    def __call__(self, columns: list[int], digest: Callable[[Batches], Result]) -> Result: ...
+    def __call__[Result](
+        self, columns: list[int], digest: Callable[[Batches], Result]
+    ) -> Result: ...
 
 
 def whole(batches: Batches) -> pl.DataFrame:
@@ -59,7 +60,7 @@ def typed_table(name: str, table: pl.LazyFrame) -> Headed:
     schema = table.collect_schema()
     limits.check_columns(len(schema), name)
 
-    def load(columns: list[int], digest: Callable[[Batches], Result]) -> Result:
+    def load[Result](columns: list[int], digest: Callable[[Batches], Result]) -> Result:
         return digest(_batches(table.select(pl.nth(c).alias(str(c)) for c in columns)))
 
     rows = table.head(max(20, min(SAMPLE_ROWS, 20_000 // (len(schema) or 1)))).collect().rows()
@@ -79,7 +80,7 @@ class CellSheet:
         yield "", [[(cell or "").strip() for cell in row] for row in rows]
 
     def under_header(self, separator: str, rows: list[Row], at: int) -> Headed:
-        def load(columns: list[int], digest: Callable[[Batches], Result]) -> Result:
+        def load[Result](columns: list[int], digest: Callable[[Batches], Result]) -> Result:
             return digest(
                 iter([self.cells[at + 1 :].select(pl.nth(c).alias(str(c)) for c in columns)])
             )
@@ -115,7 +116,7 @@ class TextSheet:
         reader = _rows(self.head, separator)
         lines_above = max(reader.line_num for _ in islice(reader, at + 1))
 
-        def load(columns: list[int], digest: Callable[[Batches], Result]) -> Result:
+        def load[Result](columns: list[int], digest: Callable[[Batches], Result]) -> Result:
             try:
                 if f'{separator} "' not in self.head and separator != " ":
                     return digest(

@@ -89,7 +89,7 @@ def _from_pandas(table: Any) -> pl.DataFrame:
     def convert(column: Any) -> pl.Series:
         try:
             converted = pl.Series(column)
-        except (TypeError, ValueError, OverflowError):  # Python objects of several types
+        except TypeError, ValueError, OverflowError:  # Python objects of several types
             converted = None
         if converted is None or converted.dtype == pl.Object:
             return pl.Series(column.astype("string"))

@@ -31,11 +31,11 @@ class Sales:
     recent: dict[int, Array]  # the same, with buyers who fade by each half-life; empty if undated
 
     @staticmethod
-    def undated(purchases: Purchases) -> "Sales":
+    def undated(purchases: Purchases) -> Sales:
         return Sales(len(purchases.customers), purchases.buyers(), {})
 
     @staticmethod
-    def of(purchases: Purchases, today: int | None = None) -> "Sales":
+    def of(purchases: Purchases, today: int | None = None) -> Sales:
         sales = Sales.undated(purchases)
         if (days := purchases.days()) is None:
             return sales

@@ -56,6 +56,6 @@ def as_settings(given: Given) -> Settings:
         return Settings(**values)
     except OSError as error:
         raise CobuyError(f"Cannot read {given}: {error.strerror}.") from None
-    except (TypeError, json.JSONDecodeError, UnicodeError):
+    except TypeError, json.JSONDecodeError, UnicodeError:
         names = ", ".join(asdict(Settings()))
         raise CobuyError(f"Settings are a JSON object with the keys {names}.") from None

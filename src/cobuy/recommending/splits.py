@@ -31,7 +31,7 @@ class Split:
         hits[np.arange(n) < lengths[:, None]] = known[np.searchsorted(self.answers, keys)] == keys
         return hits
 
-    def of(self, places: Array) -> "Split":
+    def of(self, places: Array) -> Split:
         return replace(self, customers=self.customers[places], wanted=self.wanted[places])
 
 

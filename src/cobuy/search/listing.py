@@ -22,7 +22,7 @@ class Listing:
     starts: Array  # by item
 
     @staticmethod
-    def of(distinct: DistinctSets, order: Array, prefixes: Array, whole_below: int) -> "Listing":
+    def of(distinct: DistinctSets, order: Array, prefixes: Array, whole_below: int) -> Listing:
         sets, items = distinct.sets, len(distinct.items.products)
         wanted = max(min(distinct.threads, len(sets.items) // max(items, _PART_ITEMS)), 1)
         ends = np.cumsum(np.diff(sets.starts)[order]) if wanted > 1 else order

@@ -4,12 +4,11 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import TypeAlias
 
 from cobuy.errors import CobuyError
 from cobuy.kernels.measures import COSINE, DICE, JACCARD, OVERLAP, Bar
 
-Threshold: TypeAlias = float | str | Fraction | Decimal
+type Threshold = float | str | Fraction | Decimal
 
 _MEASURES = {"jaccard": JACCARD, "cosine": COSINE, "dice": DICE, "overlap": OVERLAP}
 _NUMBER = re.compile(r"(\d{1,40}/\d{1,40}|[-+]?\d{0,40}\.?\d{1,40}(e-?\d{1,3})?) ?(%?)", re.ASCII)

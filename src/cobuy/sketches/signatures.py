@@ -30,7 +30,7 @@ class Signatures:
     seed: int
 
     @staticmethod
-    def of(purchases: Purchases, family: Seeded, threads: int) -> "Signatures":
+    def of(purchases: Purchases, family: Seeded, threads: int) -> Signatures:
         hasher = family.hasher(purchases.products)
         values = hasher.all_minima(purchases.starts, purchases.bought, threads)
         return Signatures(purchases.customers, values, int(family.seed))
@@ -46,16 +46,14 @@ class Signatures:
     def __repr__(self) -> str:
         return f"<Signatures: {len(self.customers):,} customers, {self.settings}>"
 
-    def estimate(
-        self, customer: object, partner: object, among: "Signatures | None" = None
-    ) -> float:
+    def estimate(self, customer: object, partner: object, among: Signatures | None = None) -> float:
         """The share of values in which two customers agree. The partner may be `among` others."""
         among = among or self
         self._check_alike(among)
         one, other = self._row(customer), among._row(partner)
         return 0.0 if (one == NO_VALUE).all() else float(np.mean(one == other))
 
-    def merge(self, *others: "Signatures") -> "Signatures":
+    def merge(self, *others: Signatures) -> Signatures:
         """The signatures of all the purchases together."""
         for other in others:
             self._check_alike(other)
@@ -90,7 +88,7 @@ class Signatures:
             raise CobuyError(f"Unknown customer {listed([customer])}.")
         return np.asarray(self.values[places[0]])
 
-    def _check_alike(self, other: "Signatures") -> None:
+    def _check_alike(self, other: Signatures) -> None:
         if self.settings != other.settings:
             raise CobuyError(
                 f"Signatures made with different settings cannot be compared or merged: "
@@ -121,7 +119,7 @@ def load_signatures(path: str | os.PathLike[str]) -> Signatures:
             frame = pl.read_parquet(file)
     except OSError as error:
         raise CobuyError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (KeyError, pl.exceptions.PolarsError):
+    except KeyError, pl.exceptions.PolarsError:
         raise CobuyError(f"{path} holds no signatures that cobuy saved.") from None
     if settings["function"] != _FUNCTION:
         raise CobuyError(f"{path} was made with another hash function, {settings['function']}.")

@@ -30,7 +30,7 @@ class Grid:
     shares: int  # of the one block
 
     @staticmethod
-    def of(size: int, limit: int, cores: int) -> "Grid":
+    def of(size: int, limit: int, cores: int) -> Grid:
         if size <= limit:
             return Grid(1, cores)
         if (blocks := math.ceil(2 * size / limit)) > _MOST_BLOCKS:

@@ -6,7 +6,7 @@ import uuid
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -27,8 +27,6 @@ from cobuy.recommending.catalogue import Sales
 from cobuy.spark import parcels
 from cobuy.spark.reading import read_parts
 from cobuy.spark.session import cores, session_for
-
-Result = TypeVar("Result")
 
 _PART_PURCHASES = 1_000_000
 
@@ -70,7 +68,7 @@ class Parts:
         self._today = max(f.today for f in facts)
         self.date_problem = next(filter(None, (f.date_problem for f in facts)), None)
 
-    def ask(self, question: Callable[[Purchases], Result]) -> list[Result]:
+    def ask[Result](self, question: Callable[[Purchases], Result]) -> list[Result]:
         return parcels.collected(
             parcels.each(self.frame, lambda key, part: [(key, question(part))])
         )
@@ -135,7 +133,7 @@ class _Facts:
     account: Account
 
     @staticmethod
-    def of(part: Purchases) -> "_Facts":
+    def of(part: Purchases) -> _Facts:
         today = NO_DAY if part.last_days is None else int(part.last_days.max(initial=NO_DAY))
         account = replace(part.account, names=None, taken=part.account.taken[:1])
         return _Facts(

@@ -25,7 +25,7 @@ class Ledger:
     events: pl.DataFrame
 
     @staticmethod
-    def of(batch: Batch, threads: int) -> "Ledger":
+    def of(batch: Batch, threads: int) -> Ledger:
         ids, events = [], batch.events
         for role, (codes, values) in code_table([events.select(IDS)], threads).items():
             ordered, numbers = number_ids(values, np.ones(len(values), bool))
@@ -53,7 +53,7 @@ class Ledger:
         }
         return pl.DataFrame({name: ids[name] if name in ids else events[name] for name in EVENTS})
 
-    def without(self, customers: list[int]) -> "Ledger":
+    def without(self, customers: list[int]) -> Ledger:
         """With no trace of them, nor of products that only they bought."""
         events, ids = self.events.filter(~pl.col("customer").is_in(customers)), []
         for role, known in zip(IDS, (self.customers, self.products), strict=True):
