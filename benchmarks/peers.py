@@ -14,7 +14,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _passing(measure: str, t: Fraction, shared: Any, n: Any, m: Any) -> np.ndarray:

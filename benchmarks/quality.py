@@ -25,7 +25,7 @@ from cobuy.recommending.splits import Split, inner_split
 from common import RETAIL, as_matrix, data
 
 ONLINE, TUNING_JUDGES, EASE_PRODUCTS = "online_retail.csv.gz", 3000, 8000
-Scores = Callable[[np.ndarray], np.ndarray]
+type Scores = Callable[[np.ndarray], np.ndarray]
 
 
 def als(matrix: sparse.csr_matrix, factors: int, penalty: float, alpha: float) -> Scores:

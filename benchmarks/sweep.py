@@ -22,9 +22,9 @@ PAIRS = [("jaccard", t) for t in ("0.1", "0.3", "0.5", "0.8", "1")]
 PAIRS += [("cosine", "0.6"), ("dice", "0.8"), ("overlap", "8")]
 TOPS = [("cosine", 1), ("cosine", 20), ("cosine", 1000), ("jaccard", 20), ("overlap", 20)]
 
-Call = Callable[[], Any]
+type Call = Callable[[], Any]
 # A job, cobuy's call, the peers' calls, and a check of a peer's answer against cobuy's.
-Cell = tuple[str, Call, dict[str, Call], Callable[[Any, Any], bool]]
+type Cell = tuple[str, Call, dict[str, Call], Callable[[Any, Any], bool]]
 
 
 def same_pairs(ours: pl.DataFrame, theirs: peers.Pairs) -> bool:

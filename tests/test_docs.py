@@ -41,7 +41,7 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(target).lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w ]", "", h).replace(" ", "-") for h in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 @pytest.mark.parametrize("name", ["commands", "python"])

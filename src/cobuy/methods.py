@@ -22,7 +22,7 @@ from cobuy.sketches.signatures import Signatures
 DEFAULT_HASHES = 128
 
 # Takes purchases and threads.
-Joiner = Callable[[Purchases, int], Join]
+type Joiner = Callable[[Purchases, int], Join]
 
 
 @dataclass(frozen=True)

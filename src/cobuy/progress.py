@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from time import monotonic
 
-Watcher = Callable[[str, int, int], None]
+type Watcher = Callable[[str, int, int], None]
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 

@@ -25,7 +25,7 @@ from cobuy.search.sets import DistinctSets, Items, distinct_sets
 from cobuy.table import Table
 
 # From distinct sets, a measure and k, to a maker of each thread's finder.
-Search = Callable[[DistinctSets, int, int], Callable[[], Finder]]
+type Search = Callable[[DistinctSets, int, int], Callable[[], Finder]]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-Declaration = Callable[..., None]
+type Declaration = Callable[..., None]
 
 
 @app.callback(invoke_without_command=True)

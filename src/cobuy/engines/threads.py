@@ -21,9 +21,7 @@ _MOST_THREADS = 256
 def thread_count(threads: int | None) -> int:
     if threads is not None:
         return min(whole_number("threads", threads), _MOST_THREADS)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def for_each[Part, Result](

@@ -16,7 +16,7 @@ from cobuy.reading.sources import open_table
 from cobuy.reading.vocabulary import clean_ids
 from cobuy.reading.workbooks import open_sheets
 
-File = str | os.PathLike[str]
+type File = str | os.PathLike[str]
 
 
 def with_file(inline: Ids | None, path: File | None, option: str) -> Ids | None:

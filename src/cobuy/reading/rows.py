@@ -8,7 +8,7 @@ from cobuy.engines.threads import for_each
 from cobuy.kernels.arrays import Array, starts_of
 from cobuy.kernels.numbering import count_by_bucket, deal_keys, unpack_rows
 
-Field = tuple[Array, Array]  # a code for each row, and a number for each code
+type Field = tuple[Array, Array]  # a code for each row, and a number for each code
 
 _BUCKET_ROWS, _MOST_BUCKETS = 1 << 16, 1 << 10
 

@@ -20,8 +20,8 @@ from cobuy.reading.text import head_of, wrong_encoding
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_ROWS = 1000
 
-Row = list[str]
-Batches = Iterator[pl.DataFrame]
+type Row = list[str]
+type Batches = Iterator[pl.DataFrame]
 
 _BATCH_ROWS = 1 << 17
 
@@ -190,7 +190,7 @@ class TextSheet:
         return tidy.getvalue().encode()
 
 
-Sheet = TextSheet | CellSheet
+type Sheet = TextSheet | CellSheet
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Reader:

@@ -20,7 +20,7 @@ from cobuy.reading.logs import Log, from_logs
 from cobuy.reading.sheets import Headed, TextSheet, typed_table
 from cobuy.reading.text import as_utf8
 
-LaidOut = Headed | Matrix | Lists
+type LaidOut = Headed | Matrix | Lists
 
 
 def order_lines(

@@ -19,7 +19,7 @@ from cobuy.table import Table
 _ROOM = 1 << 19
 
 # Takes (start, stop), and answers for as many of those probes as fit.
-Poll = Callable[[int, int], Voters]
+type Poll = Callable[[int, int], Voters]
 
 
 def as_voters(found: Nearest, power: float) -> Voters:

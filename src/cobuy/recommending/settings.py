@@ -45,7 +45,7 @@ class Settings:
             file.write(json.dumps(asdict(self), indent=2).encode() + b"\n")
 
 
-Given = Settings | Mapping[str, float] | str | os.PathLike[str]
+type Given = Settings | Mapping[str, float] | str | os.PathLike[str]
 
 
 def as_settings(given: Given) -> Settings:

@@ -20,7 +20,7 @@ from cobuy.table import Table
 
 _SLAB_ROWS = 1 << 20
 
-Columns = dict[str, pl.Series]
+type Columns = dict[str, pl.Series]
 
 
 def _as_they_are(block: PairColumns) -> Columns:

@@ -17,7 +17,7 @@ _ROOM = 1 << 20
 
 # Takes probes' rows and, for each, the first set that counts. Gives the matches of as many leading
 # rows as fit, which the next call overwrites.
-Matcher = Callable[[Array, Array], Matches]
+type Matcher = Callable[[Array, Array], Matches]
 
 
 def buffered(sets: int, kernel: Callable[[Array, Array, Matches], int]) -> Matcher:

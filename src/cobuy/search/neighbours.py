@@ -20,7 +20,7 @@ from cobuy.table import Table
 _ROOM = 1 << 19
 
 # One thread's means to search. Takes (probes, start, stop), and answers for as many as fit.
-Finder = Callable[[Probes, int, int], Nearest]
+type Finder = Callable[[Probes, int, int], Nearest]
 
 
 def no_neighbours(probes: int) -> Nearest:

@@ -28,7 +28,7 @@ from cobuy.spark.parts import Parts
 from cobuy.spark.results import SparkTable, by_id, spark_table
 from cobuy.spark.session import plain_errors
 
-Pieces = list[tuple[Entries, Purchases]]
+type Pieces = list[tuple[Entries, Purchases]]
 
 
 class SpreadJoin:

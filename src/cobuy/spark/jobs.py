@@ -28,7 +28,7 @@ from cobuy.spark.parts import Parts
 from cobuy.spark.results import SparkTable, by_id, spark_table
 from cobuy.table import Table
 
-Pieces = list[tuple[int, Purchases]]
+type Pieces = list[tuple[int, Purchases]]
 
 
 def _cut(part: Purchases, rows: Array) -> Purchases:

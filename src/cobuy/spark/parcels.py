@@ -21,7 +21,7 @@ _SPARK_TYPES = {
     "List": "array<long>",
 }
 
-Parcels = Iterable[tuple[int, Any]]
+type Parcels = Iterable[tuple[int, Any]]
 
 
 def _packed(parcels: Parcels) -> Iterator[pa.RecordBatch]:

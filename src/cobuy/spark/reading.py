@@ -38,8 +38,10 @@ _PART_ROWS = 2_000_000
 _IDS = ("customer", "product")
 _ELSE = "Save it as Parquet or plain CSV, or give a path on this machine."
 
-Frames = Iterator[pl.DataFrame]
-Counted = Iterator[tuple[pl.DataFrame, dict[str, int]]]  # each with the rows that it has skipped
+type Frames = Iterator[pl.DataFrame]
+type Counted = Iterator[
+    tuple[pl.DataFrame, dict[str, int]]
+]  # each with the rows that it has skipped
 
 
 @dataclass

@@ -23,7 +23,7 @@ from cobuy.storage.ledger import Ledger
 from cobuy.storage.snapshot import current
 from cobuy.store.live import Asker, LiveSearch, LiveShop
 
-Columns = dict[str, list[Any]]
+type Columns = dict[str, list[Any]]
 
 
 class Answers:

@@ -37,7 +37,7 @@ _KINDS = {
     "score": pl.Float64(),
 }
 
-Location = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 
 @dataclass

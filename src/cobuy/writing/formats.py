@@ -12,8 +12,8 @@ from polars.io.plugins import register_io_source
 
 from cobuy.errors import TooLargeError
 
-Batches = Iterator[pl.DataFrame]
-Writer = Callable[[Batches, pl.Schema, IO[bytes]], None]
+type Batches = Iterator[pl.DataFrame]
+type Writer = Callable[[Batches, pl.Schema, IO[bytes]], None]
 
 SHEET_ROWS = 1_048_575  # under the header
 _SHEET_COLUMNS, _CELL_CHARACTERS = 16_384, 32_767
