@@ -53,7 +53,7 @@ class StoreFile:
         with self._plain_errors():
             uri = f"{path.resolve().as_uri()}?mode=rw"
             self._sql = sqlite3.connect(
-                uri, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                uri, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
             self._sql.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;")
 
