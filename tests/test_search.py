@@ -79,6 +79,17 @@ def test_a_probe_leaves_nothing_behind_for_the_next(way, shop, measure, data):
         np.testing.assert_equal(find(probe, 0, 1), new_finder()(probe, 0, 1))
 
 
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("measure", reference.MEASURES)
+@pytest.mark.parametrize("k", [1, 31, 32, 400])
+def test_long_lists_full_of_ties(way, measure, k):
+    shop = invent(5, 4000, 150, 2)
+    chosen = list(shop)[:25]
+    expected = [row for c in chosen for row in reference.similar(shop, c, shop[c], k, measure)]
+    with searching_by(way):
+        assert_rows(cobuy.similar(shop, k, customer=chosen, measure=measure), expected)
+
+
 def test_named_customers_come_in_the_order_asked():
     shop = invent(1, 100, 150, 7)
     chosen = list(shop)[:9]

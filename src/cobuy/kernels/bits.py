@@ -4,7 +4,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
+
+HAS_VECTOR_POPCOUNT = "+avx512vpopcntdq" in get_host_cpu_features()
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -23,6 +26,18 @@ def lowest_bit(typing: Any, word: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(1))
 
     return types.int64(types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    """Ignores a NaN. A comparison would compile to a masked store, which many CPUs do slowly."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        number = ir.FloatType()
+        kind = ir.FunctionType(number, [number, number])
+        return builder.call(builder.module.declare_intrinsic("llvm.maxnum", [number], kind), args)
+
+    return types.float32(types.float32, types.float32), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -56,17 +71,29 @@ def word_at(typing: Any, address: Any) -> Any:
     return types.uint64(types.int64), emit
 
 
+def _emit_prefetch(builder: Any, pointer: Any) -> None:
+    byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+    fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(fetch, [builder.bitcast(pointer, byte), number(0), number(3), number(1)])
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start to load array[index] of a flat array. An index out of range does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
-        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        address = builder.bitcast(builder.gep(data, [args[1]]), byte)
-        builder.call(fetch, [address, number(0), number(3), number(1)])
+        _emit_prefetch(builder, builder.gep(data, [args[1]]))
         return context.get_dummy_value()
 
     return types.none(array, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch_at(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _emit_prefetch(builder, builder.inttoptr(args[0], ir.IntType(8).as_pointer()))
+        return context.get_dummy_value()
+
+    return types.none(types.int64), emit

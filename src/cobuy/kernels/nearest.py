@@ -112,10 +112,14 @@ def find_nearest(
             most = sure + later_tail + head_weight(weights, later_head)
             start, stop = lists.starts[item], lists.starts[item + 1]
             # Entries come by size and id: none can beat an earlier one that shares all it could.
-            unbeatable = 0
+            # And once enough have come, one must share more than this item to beat them.
+            unbeatable, enough = 0, start + wanted
+            more = SLACK * (sure + item_weight(weights, items[-1]))
+            stop = min(stop, enough) if most == sure else stop
             largest = largest_partner(measure, level, n, most)
             while start < stop and lists.sizes[start] <= largest and unbeatable < wanted:
-                passed = sieve(lists, others, start, stop, bound, measure, level, n, 0)
+                least = more if start >= enough else 0.0
+                passed = sieve(lists, others, start, stop, bound, measure, level, n, 0, least)
                 if passed:
                     ahead = passed & (passed - 1)
                     while ahead:

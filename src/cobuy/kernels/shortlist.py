@@ -42,8 +42,13 @@ def new_shortlist(ids: int) -> Shortlist:
 
 
 @helper
+def _bits(score: float) -> int:
+    return signed(np.float32(score).view(np.uint32))
+
+
+@helper
 def _bucket(score: float) -> int:
-    return signed(np.float32(score).view(np.uint32) >> _BUCKET_SHIFT)
+    return _bits(score) >> _BUCKET_SHIFT
 
 
 @helper
@@ -93,20 +98,26 @@ def rank(best: Shortlist) -> int:
     for place in range(best.state[_COUNT]):
         keys[np.uint64(count)] = (signed(ids[place]) << 32) | place
         count += _bucket(scores[place]) >= cut
-    # Sorting by id and by bucket leaves the insertion below little to do, however many ties.
-    if count > _MANY:
-        keys = keys[sort_by_high_half(best.sorting, count) :]
-    total = 0
-    for bucket in range(top, cut - 1, -1):
-        at = np.uint64(bucket)
-        total, histogram[at] = total + histogram[at], total
-    for i in range(count):
-        spot = np.uint32(keys[i])
-        at = np.uint64(_bucket(scores[spot]))
-        order[histogram[at]] = spot
-        histogram[at] += 1
     for bucket in range(cut, top + 1):
         histogram[np.uint64(bucket)] = 0
+    # Sorting by id, and then into a bin or two for each, leaves the insertion little to do.
+    if count > _MANY:
+        keys = keys[sort_by_high_half(best.sorting, count) :]
+    highest, span, shift = ((top + 1) << _BUCKET_SHIFT) - 1, (top + 1 - cut) << _BUCKET_SHIFT, 8
+    while span >> shift > min(2 * count, _BUCKETS - 1):
+        shift += 1
+    bins, total = (span >> shift) + 1 if count else 0, 0
+    for i in range(count):
+        spot = np.uint32(keys[i])
+        keys[i] = (highest - _bits(scores[spot])) >> shift << 32 | spot
+        histogram[np.uint64(keys[i] >> 32)] += 1
+    for at in range(bins):
+        total, histogram[np.uint64(at)] = total + histogram[np.uint64(at)], total
+    for i in range(count):
+        order[histogram[np.uint64(keys[i] >> 32)]] = np.uint32(keys[i])
+        histogram[np.uint64(keys[i] >> 32)] += 1
+    for at in range(bins):
+        histogram[np.uint64(at)] = 0
 
     for i in range(1, count):
         spot = order[i]

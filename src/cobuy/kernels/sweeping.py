@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cobuy.kernels.arrays import SIEVE_WIDTH, Array, Members, Sets, Weights, signed
-from cobuy.kernels.bits import lowest_bit, popcount
+from cobuy.kernels.bits import larger, lowest_bit, popcount
 from cobuy.kernels.jit import helper, kernel
 from cobuy.kernels.measures import (
     COSINE,
@@ -34,7 +34,7 @@ class Board(NamedTuple):
 
 
 class SweepScratch(NamedTuple):
-    overlaps: Array  # by set, and zero between probes: uint16, or int64 for more
+    overlaps: Array  # by set, and zero between probes: uint16, or float64 for more
     words: Array  # uint32: the probe's
     maxima: Array  # float32, a tile
 
@@ -75,6 +75,13 @@ def _begin_probe(
 
 
 @helper
+def _take_bit(word: int, weights: Array, first: int) -> tuple[Any, float, int]:
+    """The lowest bit as a mask, its weight, and the word without it."""
+    weight = float(weights[first + lowest_bit(word)]) if word else 0.0
+    return np.uint64(word & -word), weight, word & word - 1
+
+
+@helper
 def _add_word(
     overlaps: Array, theirs: Array, own: int, weights: Weights | None, first: int
 ) -> None:
@@ -83,11 +90,15 @@ def _add_word(
             overlaps[at] += popcount(np.uint32(theirs[at] & own))
         return
     left = signed(own)
-    while left:
-        weight, mask = weights.items[first + lowest_bit(left)], np.uint32(left & -left)
-        left &= left - 1
+    while left:  # four items to a pass
+        a, weight_a, left = _take_bit(left, weights.items, first)
+        b, weight_b, left = _take_bit(left, weights.items, first)
+        c, weight_c, left = _take_bit(left, weights.items, first)
+        d, weight_d, left = _take_bit(left, weights.items, first)
         for at in range(len(overlaps)):
-            overlaps[at] += weight if np.uint32(theirs[at] & mask) else 0
+            word = np.uint64(theirs[at])
+            ab = (weight_a if word & a else 0.0) + (weight_b if word & b else 0.0)
+            overlaps[at] += ab + ((weight_c if word & c else 0.0) + (weight_d if word & d else 0.0))
 
 
 @helper
@@ -129,8 +140,7 @@ def _passing(overlaps: Array, sizes: Array, start: int, line: tuple[Any, Any, An
 def _raise_maxima(overlaps: Array, sizes: Array, line: tuple[Any, Any, Any], maxima: Array) -> None:
     for at in range(len(overlaps)):
         top, bottom = _sides(overlaps[at], sizes[at], line)
-        score = top / bottom
-        maxima[at] = score if score > maxima[at] else maxima[at]
+        maxima[at] = larger(maxima[at], top / bottom)
 
 
 @helper
@@ -169,7 +179,7 @@ def sweep_matches(
                 while passed:
                     other = block + lowest_bit(passed)
                     passed &= passed - 1
-                    place, shared = np.uint64(used), overlaps[np.uint64(other)]
+                    place, shared = np.uint64(used), signed(overlaps[np.uint64(other)])
                     matches.sets[place], matches.shared[place] = other, shared
                     used += (other >= first) & reaches(bar, shared, n, sets.sizes[np.uint64(other)])
             _clear(overlaps[start:stop])

@@ -102,7 +102,7 @@ def match_sets(
             if stop - start > 4 * SIEVE_WIDTH:
                 start = first_at_least(lists.sizes, start, stop, smallest)
             while start < stop and lists.sizes[start] <= largest:
-                passed = sieve(lists, others, start, stop, bound, measure, level, n, first_set)
+                passed = sieve(lists, others, start, stop, bound, measure, level, n, first_set, 0.0)
                 while passed:
                     entry = np.uint64(start + lowest_bit(passed))
                     passed &= passed - 1

@@ -51,6 +51,7 @@ def sieve(
     level: float,
     n: int,
     first_set: int,
+    least_shared: float,
 ) -> int:
     """A bit for each entry of the block at `start` that may reach the ratio `level`.
 
@@ -70,9 +71,8 @@ def sieve(
             + other_unit * np.float32(popcount(others[at] & bound.other_mask))
         )
         top = most * (abs(most) if squared else np.float32(1))
-        keep = (top >= least + per_size * lists.sizes[at]) & (
-            lists.sets[at] >= np.uint32(first_set)
-        )
+        keep = (top >= least + per_size * lists.sizes[at]) & (most >= np.float32(least_shared))
+        keep &= lists.sets[at] >= np.uint32(first_set)
         passed = np.uint32(passed | (np.uint32(keep) << np.uint32(lane)))
     left = stop - start
     return signed(passed) & ((1 << left) - 1 if left < SIEVE_WIDTH else -1)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from cobuy.kernels.arrays import SIEVE_WIDTH, Array
+from cobuy.kernels.bits import HAS_VECTOR_POPCOUNT
 from cobuy.kernels.sweeping import TILE, WORD_ITEMS, Board, SweepScratch, fill_board
 from cobuy.search.listing import Listing
 from cobuy.search.sets import DistinctSets
 
 # Nanoseconds: for a list entry, and for a set in a word and in a weighted bit.
-_ENTRY_COST, _WORD_COST, _BIT_COST = 0.55, 0.035, 0.06
+_ENTRY_COST, _WORD_COST, _BIT_COST = 0.55, 0.035 if HAS_VECTOR_POPCOUNT else 0.16, 0.06
 _MOST_BYTES_AN_ITEM = 16
 
 
@@ -41,6 +42,6 @@ def make_board(distinct: DistinctSets, words: int) -> Board:
 
 def sweep_scratch(distinct: DistinctSets, board: Board) -> SweepScratch:
     overlaps = np.zeros(
-        len(board.sizes), np.uint16 if distinct.sets.sizes.max(initial=0) < 1 << 16 else np.int64
+        len(board.sizes), np.uint16 if distinct.sets.sizes.max(initial=0) < 1 << 16 else np.float64
     )
     return SweepScratch(overlaps, np.empty(len(board.words), np.uint32), np.empty(TILE, np.float32))

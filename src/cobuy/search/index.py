@@ -17,6 +17,7 @@ _SIEVE_COST, _VERIFY_COST, _COUNT_COST, _PRUNED_COST = 0.4, 0.5, 2.0, 0.1
 _LISTED_COST, _FILTER_COST, _RANKING_COST, _NEIGHBOUR_COST = 120, 0.1, 0.22, 20
 _NEGLIGIBLE = 5e6  # not worth a kernel that must be compiled
 _VERY_SHORT = 4
+_EXACT_IN_FLOAT = 1 << 53
 
 
 def threshold_index(distinct: DistinctSets, bar: Bar) -> Index | Board:
@@ -48,11 +49,11 @@ def nearest_costs(distinct: DistinctSets, k: int) -> dict[str, float]:
     sets, tail, pair_cost = distinct.sets, distinct.items.first_head, plan_sweep(distinct)[1]
     walks = _COUNT_COST * _meetings(distinct.holders[:tail])
     walks += _PRUNED_COST * _meetings(distinct.holders[tail:]) + _LISTED_COST * len(sets.items)
+    sweeps = (pair_cost + _RANKING_COST * (2 if distinct.items.weights else 1)) * len(distinct) ** 2
     return {
         "sieve" if len(sets.items) < _VERY_SHORT * len(distinct) else "count": walks
         + _NEIGHBOUR_COST * min(k, len(distinct)) * len(distinct),
-        "sweep": (pair_cost + _RANKING_COST * (2 if distinct.items.weights else 1))
-        * len(distinct) ** 2,
+        "sweep": sweeps if sets.sizes.max(initial=0) <= _EXACT_IN_FLOAT else np.inf,
     }
 
 
