@@ -49,7 +49,7 @@ def unpinned(name: str, resolution: str) -> Path:
     python = HERE / name / PYTHON
     call(python, "-m", "pip", "install", "-q", "uv")
     install = (python, "-m", "uv", "pip", "install", "-q")
-    call(*install, "--resolution", resolution, "-e", ".[db,report,serve,spark]")
+    call(*install, "--resolution", resolution, "-e", ".[report,serve,spark]")
     call(*install, "-e", ".[dev]")
     return python
 

@@ -101,7 +101,7 @@ def connect_server(folder, port):
 
 @contextlib.contextmanager
 def hadoop(folder):
-    """The URL of HDFS. `folder` becomes a HADOOP_CONF_DIR."""
+    """`folder` becomes a HADOOP_CONF_DIR."""
     if not list(JARS.glob("hadoop-client-minicluster*")):
         if not shutil.which("mvn"):
             pytest.skip("Maven is not installed")
@@ -110,7 +110,8 @@ def hadoop(folder):
     command = ["java", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", f"{JARS}/*"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with server(folder, *command, HADOOP / "Cluster.java", folder, **pipes) as process:
-        yield next(line.split()[1] for line in process.stdout if line.startswith("ready "))
+        assert "ready\n" in process.stdout
+        yield
 
 
 def hdfs(folder, *arguments):

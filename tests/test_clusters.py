@@ -73,12 +73,12 @@ def test_the_thesis_on_hdfs_and_yarn(tmp_path, run):
         "spark.yarn.appMasterEnv.SPARK_LOCAL_IP 127.0.0.1\n"
     )
     environment = ENVIRONMENT | {"HADOOP_CONF_DIR": str(conf), "SPARK_CONF_DIR": str(conf)}
-    with clusters.hadoop(conf) as root:
+    with clusters.hadoop(conf):
         job(tmp_path)
         files = [tmp_path / name for name in ("datafile.txt", "parameters.txt", "shop.parquet")]
         clusters.hdfs(conf, "-put", *files, "/")
         arguments = ("--master", "yarn", "--mappers", 2, "--reducers", 2)
-        done = run("minhashmr", "run", f"{root}/", *arguments, env=environment)
+        done = run("minhashmr", "run", "hdfs:///", *arguments, env=environment)
         assert done.returncode == 0, done.stderr
         lines = clusters.hdfs(conf, "-cat", "/output/part-*", "/time.txt").splitlines()
         assert sorted(lines[:-1]) == PAIRS

@@ -39,7 +39,7 @@ void main(String[] args) throws Exception {
         client.writeXml(file);
     }
     Files.copy(Path.of(args[0], "core-site.xml"), Path.of(args[0], "yarn-site.xml"));
-    IO.println("ready " + hdfs.getURI());
+    IO.println("ready");
     System.in.read();
     System.exit(0);
 }
