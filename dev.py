@@ -49,7 +49,8 @@ def unpinned(name: str, resolution: str) -> Path:
     python = HERE / name / PYTHON
     call(python, "-m", "pip", "install", "-q", "uv")
     install = (python, "-m", "uv", "pip", "install", "-q")
-    call(*install, "--resolution", resolution, "-e", ".[report,serve,spark]")
+    database = ",db" if sys.version_info < (3, 15) else ""  # connectorx has no build for 3.15
+    call(*install, "--resolution", resolution, "-e", f".[report,serve,spark{database}]")
     call(*install, "-e", ".[dev]")
     return python
 

@@ -17,7 +17,7 @@ _SIEVE_COST, _VERIFY_COST, _COUNT_COST, _PRUNED_COST = 0.4, 0.5, 2.0, 0.1
 _LISTED_COST, _FILTER_COST, _RANKING_COST, _NEIGHBOUR_COST = 120, 0.1, 0.22, 20
 _NEGLIGIBLE = 5e6  # not worth a kernel that must be compiled
 _VERY_SHORT = 4
-_EXACT_IN_FLOAT = 1 << 53
+_EXACT_IN_FLOAT = 1 << 53  # a sweep adds weights up in float64
 
 
 def threshold_index(distinct: DistinctSets, bar: Bar) -> Index | Board:

@@ -39,9 +39,8 @@ _IDS = ("customer", "product")
 _ELSE = "Save it as Parquet or plain CSV, or give a path on this machine."
 
 type Frames = Iterator[pl.DataFrame]
-type Counted = Iterator[
-    tuple[pl.DataFrame, dict[str, int]]
-]  # each with the rows that it has skipped
+# Each with the rows that it has skipped.
+type Counted = Iterator[tuple[pl.DataFrame, dict[str, int]]]
 
 
 @dataclass
